@@ -3,8 +3,8 @@
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
-from grader.course.database import Database
 from grader.course.folder import Course
+from grader.course.store.database import Database
 from leaderboard import auth, board, filters, security, staff, student
 
 

@@ -11,8 +11,8 @@ from typing import ParamSpec, TypeVar
 from flask import Blueprint, abort, current_app, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from grader.course import links
-from grader.course.database import Database
+from grader.course.store.database import Database
+from grader.course.students import links
 
 Arguments = ParamSpec("Arguments")
 Reply = TypeVar("Reply")

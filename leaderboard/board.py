@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from flask import Blueprint, Response, abort, current_app, g, render_template, request
 
-from grader.course.standings import CONTESTS, DIGITS, Board, final_board, is_published, public_board
+from grader.course.ranks.standings import CONTESTS, DIGITS, Board, final_board, is_published, public_board
 from grader.plural import count
 from leaderboard import auth
 from leaderboard.board_forms import Forms

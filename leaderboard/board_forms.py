@@ -9,7 +9,7 @@ from typing import Any
 from flask import get_template_attribute
 from markupsafe import Markup
 
-from grader.course.standings import Board, Contest, Ranking, Row
+from grader.course.ranks.standings import Board, Contest, Ranking, Row
 from grader.spreadsheet import csv_bytes
 
 

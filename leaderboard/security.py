@@ -10,8 +10,8 @@ from flask_limiter import Limiter
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntityTooLarge, TooManyRequests
 
-from grader.course import links
-from grader.course.database import Database, is_disk_full
+from grader.course.store.database import Database, is_disk_full
+from grader.course.students import links
 from leaderboard import auth, filters
 
 MB = 2**20

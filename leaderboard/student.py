@@ -6,8 +6,11 @@ from flask import Blueprint, abort, flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.utils import secure_filename
 
-from grader.course import exports, handing_in, lifecycle, points, standings, student_files, student_view
-from grader.course.tables import Student
+from grader.course import lifecycle
+from grader.course.grades import exports, points
+from grader.course.ranks import standings
+from grader.course.store.tables import Student
+from grader.course.students import handing_in, student_files, student_view
 from grader.errors import InputError
 from leaderboard import chart
 from leaderboard.auth import database, student_required

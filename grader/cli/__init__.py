@@ -74,7 +74,7 @@ def main() -> None:
         from sqlalchemy.exc import DBAPIError
 
         from grader.cli.terminal import say
-        from grader.course.database import DISK_FULL, is_disk_full
+        from grader.course.store.database import DISK_FULL, is_disk_full
 
         if isinstance(error, DBAPIError) and is_disk_full(error):
             say(f"Error: {DISK_FULL}", "red")

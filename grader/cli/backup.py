@@ -15,8 +15,8 @@ def backup(
     course: CourseFolder = HERE,
 ) -> None:
     """Save the whole course in one file, even while it is being served."""
-    from grader.course.backup import back_up
     from grader.course.folder import Course
+    from grader.course.store.backup import back_up
 
     with Course(course) as opened, new_private_file(file) as target:
         left_out = back_up(opened, target)
@@ -30,7 +30,7 @@ def restore(
     course: Annotated[Path, typer.Argument(metavar="COURSE", help="A new or empty folder.")],
 ) -> None:
     """Make a course from a backup."""
-    from grader.course import backup
+    from grader.course.store import backup
 
     backup.restore(file, course)
     tell(f"Restored the course to {course}. `grader serve` or `grader grade` carries on with unfinished work.")

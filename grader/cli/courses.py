@@ -62,8 +62,8 @@ def hidden(
 ) -> None:
     """Replace the hidden days, or add some. The old ones are kept."""
     from grader.course import lifecycle
-    from grader.course.audit import COMMAND_LINE
     from grader.course.folder import Course
+    from grader.course.store.audit import COMMAND_LINE
 
     if add and public_days:
         raise InputError("--add appends private days only. To change the public days, leave it out.")

@@ -12,7 +12,7 @@ from grader.errors import InputError
 from grader.plural import count
 
 if TYPE_CHECKING:
-    from grader.course.exports import Filled
+    from grader.course.grades.exports import Filled
 
 
 class Form(StrEnum):
@@ -27,8 +27,9 @@ def grades(
     course: CourseFolder = HERE,
 ) -> None:
     """List the grades, or explain one line by line."""
-    from grader.course import points, roster
+    from grader.course import roster
     from grader.course.folder import Course
+    from grader.course.grades import points
 
     with Course(course) as opened:
         opened.sync()
@@ -56,9 +57,9 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier export.")] = False,
 ) -> None:
     """Write the grades as a table, into your LMS's own file, or as a zip of feedback pages."""
-    from grader.course import exports, points
-    from grader.course.exports.layouts import MAX_MB
     from grader.course.folder import Course
+    from grader.course.grades import exports, points
+    from grader.course.grades.exports.layouts import MAX_MB
 
     if form is Form.LMS and file is None:
         raise InputError("Name the gradebook or worksheet that you downloaded: grader export lms FILE.")

@@ -40,8 +40,8 @@ def grade(
 def grade_course(course: "Course", paths: Sequence[Path], jobs: int | None, as_json: bool = False) -> bool:
     """Whether every submission has a verdict. With paths, only their students are listed."""
     from grader.cli.tables import print_class, warnings_about
-    from grader.course.inbox import collect, collect_reference
-    from grader.course.reports import class_report
+    from grader.course.filing.inbox import collect, collect_reference
+    from grader.course.staff.reports import class_report
 
     start = time.monotonic()
     assignment = course.sync()
@@ -71,9 +71,9 @@ def grade_course(course: "Course", paths: Sequence[Path], jobs: int | None, as_j
 def work_off_queue(course: "Course", jobs: int | None) -> int:
     """Returns how many jobs there were. With none, no sandbox is opened."""
     from grader.cli.progress import showing_progress
-    from grader.course import queue
-    from grader.course.capacity import jobs_at_once
-    from grader.course.worker import await_backend, work_off
+    from grader.course.jobs import queue
+    from grader.course.jobs.capacity import jobs_at_once
+    from grader.course.jobs.worker import await_backend, work_off
     from grader.sandbox import open_backend
 
     assignment = course.assignment()
@@ -104,7 +104,7 @@ def show(student: StudentName, course: CourseFolder = HERE) -> None:
     """Show one student's scores, findings and log."""
     from grader.cli.tables import print_dossier
     from grader.course.folder import Course
-    from grader.course.reports import dossier
+    from grader.course.staff.reports import dossier
 
     with Course(course) as opened:
         print_dossier(dossier(opened.database, student))
@@ -113,8 +113,8 @@ def show(student: StudentName, course: CourseFolder = HERE) -> None:
 def release(student: StudentName, course: CourseFolder = HERE) -> None:
     """Let a student's held or excluded scores into the ranking."""
     from grader.cli.people import opened, student_named
-    from grader.course import marks
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.grades import marks
+    from grader.course.store.audit import COMMAND_LINE
 
     with opened(course) as database:
         released = marks.release(database, student_named(database, student).id, COMMAND_LINE)

@@ -19,9 +19,9 @@ NoWait = Annotated[bool, typer.Option("--no-wait", help="Only queue the work, fo
 def close(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = False) -> None:
     """End the uploads, and score what counts on the private days."""
     from grader.course import lifecycle
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.filing.inbox import collect_reference
     from grader.course.folder import Course
-    from grader.course.inbox import collect_reference
+    from grader.course.store.audit import COMMAND_LINE
 
     with Course(course) as opened:
         opened.sync()
@@ -41,8 +41,8 @@ def close(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = Fals
 def reopen(course: CourseFolder = HERE) -> None:
     """Take uploads again, and take down the final board."""
     from grader.course import lifecycle
-    from grader.course.audit import COMMAND_LINE
     from grader.course.folder import Course
+    from grader.course.store.audit import COMMAND_LINE
 
     with Course(course) as opened:
         was_published = lifecycle.phase(opened.database).name == "published"
@@ -55,8 +55,8 @@ def reopen(course: CourseFolder = HERE) -> None:
 def publish(course: CourseFolder = HERE) -> None:
     """Show students the final board and their private scores."""
     from grader.course import lifecycle
-    from grader.course.audit import COMMAND_LINE
     from grader.course.folder import Course
+    from grader.course.store.audit import COMMAND_LINE
 
     with Course(course) as opened:
         lifecycle.publish(opened.database, COMMAND_LINE)
@@ -72,8 +72,8 @@ def regrade(
 ) -> None:
     """Train and score again. Old results stand meanwhile."""
     from grader.course import lifecycle, roster
-    from grader.course.audit import COMMAND_LINE
     from grader.course.folder import Course
+    from grader.course.store.audit import COMMAND_LINE
 
     if everyone == (student is not None):
         raise InputError("Name one student, or give --all.")
@@ -92,7 +92,7 @@ def regrade(
 def _grade_and_warn(course: "Course", jobs: int | None) -> bool:
     """Whether the grader failed on nobody."""
     from grader.cli.tables import warnings_about
-    from grader.course.reports import class_report
+    from grader.course.staff.reports import class_report
 
     work_off_queue(course, jobs)
     report = class_report(course.database)

@@ -28,7 +28,7 @@ def setup(course: AnyCourse = None, runtime: Runtime = None) -> None:
 
 def doctor(course: AnyCourse = None, runtime: Runtime = None) -> None:
     """Prove the sandbox and report what grading will use."""
-    from grader.course.capacity import jobs_at_once
+    from grader.course.jobs.capacity import jobs_at_once
     from grader.sandbox import open_backend
     from grader.sandbox.gpus import Wish
     from grader.sandbox.interface import Quota

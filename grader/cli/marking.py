@@ -28,8 +28,8 @@ def mark(
     column: Annotated[str | None, typer.Option(help="The name or number of the marks' column.")] = None,
 ) -> None:
     """Mark one student's report, or many from a table."""
-    from grader.course import marks
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.grades import marks
+    from grader.course.store.audit import COMMAND_LINE
 
     if student and not table:
         _change(course, student, "report", points, comment, clear)
@@ -56,8 +56,8 @@ def override(
 
 
 def _change(course: Path, name: str, item: str, points: str | None, reason: str, clear: bool) -> None:
-    from grader.course import marks
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.grades import marks
+    from grader.course.store.audit import COMMAND_LINE
 
     if (points is not None) == clear:
         raise InputError("Give the points, or --clear.")
@@ -80,8 +80,8 @@ def exclude(
     model: Annotated[str | None, typer.Option(metavar="MLP|LSTM", help="By default, both.")] = None,
 ) -> None:
     """Keep a student's scores out of every ranking, until `grader release`."""
-    from grader.course import marks
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.grades import marks
+    from grader.course.store.audit import COMMAND_LINE
 
     kind = next((kind for kind in KINDS if kind == (model or "").upper()), None)
     if model is not None and kind is None:
@@ -99,7 +99,7 @@ def files(
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Extract into this new folder.")] = None,
 ) -> None:
     """List, print or extract a student's code, PDF and outputs."""
-    from grader.course import browsing
+    from grader.course.staff import browsing
     from grader.course.submissions import counted
 
     with opened(course) as database:
@@ -131,7 +131,7 @@ def similarity(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, COURSE/similarity.html.")] = None,
 ) -> None:
     """List hand-ins that share code, and write a page that shows them side by side."""
-    from grader.course.similarity import html_report
+    from grader.course.staff.similarity import html_report
 
     with opened(course) as database:
         out = out or free_name(course / "similarity.html")

@@ -15,8 +15,8 @@ from grader.errors import InputError
 from grader.plural import count
 
 if TYPE_CHECKING:
-    from grader.course.database import Database
-    from grader.course.tables import Student
+    from grader.course.store.database import Database
+    from grader.course.store.tables import Student
 
 LOCAL_URL = f"http://{LOOPBACK}:{PORT}"
 Url = Annotated[str, typer.Option(metavar="ADDRESS", envvar="GRADER_URL", help="Where people reach the server.")]
@@ -53,9 +53,9 @@ def roster(
     ] = False,
 ) -> None:
     """Add or update the class list, and write the new students' sign-in links."""
-    from grader.course import links
-    from grader.course.audit import COMMAND_LINE
     from grader.course.roster import import_roster
+    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.students import links
 
     url = links.site_address(url)
     with opened(course) as database:
@@ -91,8 +91,8 @@ def link(
     url: Url = LOCAL_URL,
 ) -> None:
     """Print a new sign-in link. That person's old one stops working."""
-    from grader.course import links
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.students import links
 
     if (student is None) == (ta is None):
         raise InputError("Name a student, or a TA with --ta NAME.")
@@ -121,8 +121,8 @@ def extend(
 ) -> None:
     """Give one student a later deadline."""
     from grader.course import roster
-    from grader.course.audit import COMMAND_LINE
     from grader.course.editions import assignment_in_force
+    from grader.course.store.audit import COMMAND_LINE
 
     if (until is not None) == clear:
         raise InputError("Give the new deadline, or --clear.")
@@ -144,7 +144,7 @@ def merge(
 ) -> None:
     """Make one student of two. This cannot be undone."""
     from grader.course import roster
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.store.audit import COMMAND_LINE
     from grader.course.submissions import counted
 
     with opened(course) as database:
@@ -157,7 +157,7 @@ def merge(
 
 def status(course: CourseFolder = HERE) -> None:
     """Show the class at a glance."""
-    from grader.course.overview import glance
+    from grader.course.staff.overview import glance
 
     with opened(course) as database:
         view = glance(database)
@@ -190,8 +190,8 @@ def history(
     last: Annotated[int, typer.Option(min=0, max=10**9, help="How many changes to show. 0 shows all.")] = 50,
 ) -> None:
     """Show who changed what, the newest last."""
-    from grader.course import audit
     from grader.course.editions import assignment_in_force
+    from grader.course.store import audit
 
     with opened(course) as database:
         events = audit.events(database, student_named(database, student).id if student else None, last or None)

@@ -26,7 +26,7 @@ from grader.errors import InputError
 
 if TYPE_CHECKING:
     from grader.course.folder import Course
-    from grader.course.service import FolderWatch
+    from grader.course.jobs.service import FolderWatch
 
 _THREADS = 16
 _CONNECTIONS = 500
@@ -50,11 +50,11 @@ def serve(
     no_worker: Annotated[bool, typer.Option("--no-worker", help="Take uploads, and grade none here.")] = False,
 ) -> None:
     """Serve the board and the uploads, and grade what comes in."""
-    from grader.course import links
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.filing.inbox import collect_reference
     from grader.course.folder import Course
-    from grader.course.inbox import collect_reference
-    from grader.course.service import FolderWatch, note_stalled
+    from grader.course.jobs.service import FolderWatch, note_stalled
+    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.students import links
 
     url = _site_root(url) if url else None
     with Course(course) as opened:
@@ -75,13 +75,13 @@ def demo(
     """Grade a sample class and serve its leaderboard."""
     import secrets
 
-    from grader.course import links
-    from grader.course.audit import COMMAND_LINE
+    from grader.course.filing.inbox import collect
+    from grader.course.filing.shipped import SAMPLE_CLASS
     from grader.course.folder import Course, create_course, is_course
-    from grader.course.inbox import collect
-    from grader.course.reports import class_report
-    from grader.course.service import FolderWatch
-    from grader.course.shipped import SAMPLE_CLASS
+    from grader.course.jobs.service import FolderWatch
+    from grader.course.staff.reports import class_report
+    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.students import links
     from grader.prices import simulate_prices
 
     if not is_course(course):
@@ -113,7 +113,7 @@ def demo(
 def _site_root(url: str) -> str:
     from urllib.parse import urlsplit
 
-    from grader.course.links import site_address
+    from grader.course.students.links import site_address
 
     if urlsplit(address := site_address(url)).path:
         raise InputError(f"The site cannot live under a path, as in {url}. Give it a host name or a port of its own.")
@@ -121,7 +121,7 @@ def _site_root(url: str) -> str:
 
 
 def _print_link(words: str, site: str, token: str) -> None:
-    from grader.course.links import sign_in_address
+    from grader.course.students.links import sign_in_address
 
     say(words, "bold")
     say(sign_in_address(site, token))
@@ -180,7 +180,7 @@ def _grading(course: "Course", jobs: int | None, no_worker: bool = False) -> Abs
         from grader.cluster.broker import Announcer
 
         return Announcer(course.database, _warn)
-    from grader.course.service import EmbeddedWorker
+    from grader.course.jobs.service import EmbeddedWorker
 
     return nullcontext() if no_worker else EmbeddedWorker(course.database, jobs, _warn)
 

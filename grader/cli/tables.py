@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.cli.terminal import SIMULATED, STYLES, print_findings, print_indented, stdout, tell, text
-from grader.course.reports import ClassReport, Dossier, Mark, ModelReport, Report
+from grader.course.staff.reports import ClassReport, Dossier, Mark, ModelReport, Report
 from grader.homework import KINDS, PARTS, Kind
 from grader.plural import count
 

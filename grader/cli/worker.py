@@ -11,8 +11,8 @@ from grader.cli.terminal import say, tell
 
 def move(course: CourseFolder = HERE) -> None:
     """Move the course's database to the PostgreSQL that GRADER_DATABASE_URL names."""
-    from grader.course import moving
     from grader.course.folder import DATABASE, require_course
+    from grader.course.store import moving
 
     require_course(course)
     moved = moving.move(course / DATABASE)

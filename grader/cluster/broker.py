@@ -9,9 +9,9 @@ from kombu.exceptions import OperationalError
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from grader.course.addresses import BROKER_URL, address
-from grader.course.database import Database
-from grader.course.tables import Job
+from grader.course.store.addresses import BROKER_URL, address
+from grader.course.store.database import Database
+from grader.course.store.tables import Job
 from grader.errors import Fault, InputError
 
 TASK = "grader.grade"

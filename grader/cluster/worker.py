@@ -17,14 +17,14 @@ from sqlalchemy.exc import DBAPIError
 from grader import pipeline, sandbox
 from grader.assignment import Assignment
 from grader.cluster.broker import TASK, celery_app, nudge
-from grader.course import queue
-from grader.course.addresses import shared_database
-from grader.course.capacity import jobs_at_once
-from grader.course.database import Database
 from grader.course.editions import assignment_in_force
-from grader.course.service import ERROR_REST, note_stalled
-from grader.course.tables import Settings
-from grader.course.worker import await_backend, work_off
+from grader.course.jobs import queue
+from grader.course.jobs.capacity import jobs_at_once
+from grader.course.jobs.service import ERROR_REST, note_stalled
+from grader.course.jobs.worker import await_backend, work_off
+from grader.course.store.addresses import shared_database
+from grader.course.store.database import Database
+from grader.course.store.tables import Settings
 from grader.errors import Fault, InputError
 from grader.sandbox.interface import Backend
 

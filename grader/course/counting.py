@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session, selectinload
 
 from grader.course.editions import assignment_in_force
 from grader.course.lateness import days_late_by_id
+from grader.course.store.tables import Job, Settings, Submission
 from grader.course.submissions import set_entry
-from grader.course.tables import Job, Settings, Submission
 from grader.course.verdicts import has_public_score, has_public_verdict
 
 _FAILED, _WAITING, _SCORED = range(3)

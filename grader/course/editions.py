@@ -6,8 +6,8 @@ from sqlalchemy.orm import Session
 
 from grader import pipeline
 from grader.assignment import Assignment
-from grader.course.database import get_blob, insert_if_absent, key_of, put_blob
-from grader.course.tables import Edition, Settings
+from grader.course.store.database import get_blob, insert_if_absent, key_of, put_blob
+from grader.course.store.tables import Edition, Settings
 from grader.errors import InputError
 from grader.homework import PARTS, TRAINING_FILE
 from grader.prices import read_days, read_training, write_days

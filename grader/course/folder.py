@@ -9,10 +9,10 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from grader.assignment import Assignment, read_assignment
-from grader.course import moving
-from grader.course.database import Database
 from grader.course.editions import Materials, adopt, materials_of
-from grader.course.tables import Settings, now
+from grader.course.store import moving
+from grader.course.store.database import Database
+from grader.course.store.tables import Settings, now
 from grader.course.upkeep import lock_course, settle
 from grader.errors import InputError
 from grader.homework import TRAINING_FILE

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from grader.assignment import Schedule
 from grader.course.editions import assignment_in_force
-from grader.course.tables import Student, Submission
+from grader.course.store.tables import Student, Submission
 
 
 def deadline_of(schedule: Schedule, student: Student) -> datetime | None:

@@ -7,10 +7,10 @@ from typing import Literal
 
 from sqlalchemy import select, update
 
-from grader.course import audit
-from grader.course.database import Database
 from grader.course.folder import Course
-from grader.course.tables import Entry, Job, Settings, Student, Submission, now
+from grader.course.store import audit
+from grader.course.store.database import Database
+from grader.course.store.tables import Entry, Job, Settings, Student, Submission, now
 from grader.course.upkeep import is_outstanding, lock_course, outstanding, settle
 from grader.course.verdicts import has_job
 from grader.errors import InputError

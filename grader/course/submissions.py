@@ -6,9 +6,9 @@ from itertools import count
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course.database import insert_if_absent
 from grader.course.pseudonyms import draw_pseudonym
-from grader.course.tables import Alias, Entry, Student, Submission, label_of, now
+from grader.course.store.database import insert_if_absent
+from grader.course.store.tables import Alias, Entry, Student, Submission, label_of, now
 
 
 def find_student(session: Session, name: str, mark: str = "") -> Student | None:

@@ -4,8 +4,8 @@ from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from grader.course.counting import recount, recount_all
-from grader.course.database import insert_if_absent
-from grader.course.tables import Entry, Job, Settings, Submission, now
+from grader.course.store.database import insert_if_absent
+from grader.course.store.tables import Entry, Job, Settings, Submission, now
 from grader.course.verdicts import has_final_verdict, has_job, has_public_verdict, needs_verdict
 
 

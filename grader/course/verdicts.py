@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import aliased
 
-from grader.course.tables import Edition, Exclusion, Job, StoredPreparation, StoredScore, Submission
+from grader.course.store.tables import Edition, Exclusion, Job, StoredPreparation, StoredScore, Submission
 from grader.homework import KINDS
 
 

@@ -4,8 +4,9 @@ from flask import render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from grader.course import links, roster
-from grader.course.tables import Link, Student
+from grader.course import roster
+from grader.course.store.tables import Link, Student
+from grader.course.students import links
 from grader.errors import InputError
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages

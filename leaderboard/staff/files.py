@@ -2,8 +2,8 @@
 
 from flask import Response, abort, render_template, request
 
-from grader.course import browsing
-from grader.course.tables import Submission
+from grader.course.staff import browsing
+from grader.course.store.tables import Submission
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
 from leaderboard.staff.forms import download

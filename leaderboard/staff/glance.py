@@ -3,8 +3,11 @@
 from flask import abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from grader.course import audit, lifecycle, overview, queue
-from grader.course.reports import class_report
+from grader.course import lifecycle
+from grader.course.jobs import queue
+from grader.course.staff import overview
+from grader.course.staff.reports import class_report
+from grader.course.store import audit
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
 from leaderboard.staff.forms import actor, done, form_of, require_confirmation

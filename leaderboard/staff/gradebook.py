@@ -5,7 +5,7 @@ import base64
 from flask import Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from grader.course import exports, marks, points
+from grader.course.grades import exports, marks, points
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
 from leaderboard.staff.forms import actor, download, form_of, typed, uploaded_table

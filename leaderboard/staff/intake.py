@@ -3,7 +3,9 @@
 from flask import current_app, render_template
 from flask.typing import ResponseReturnValue
 
-from grader.course import audit, inbox, lifecycle
+from grader.course import lifecycle
+from grader.course.filing import inbox
+from grader.course.store import audit
 from grader.errors import InputError
 from leaderboard import auth, filters
 from leaderboard.security import LARGEST_BODY, MB

@@ -4,9 +4,12 @@ from flask import Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from grader.course import audit, exports, lifecycle, links, marks, points, roster, student_view
-from grader.course.reports import dossier
-from grader.course.tables import Entry, Exclusion, Job, Link, ManualMark, Student
+from grader.course import lifecycle, roster
+from grader.course.grades import exports, marks, points
+from grader.course.staff.reports import dossier
+from grader.course.store import audit
+from grader.course.store.tables import Entry, Exclusion, Job, Link, ManualMark, Student
+from grader.course.students import links, student_view
 from grader.errors import InputError
 from grader.homework import KINDS
 from leaderboard import auth, filters

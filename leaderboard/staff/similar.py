@@ -2,7 +2,7 @@
 
 from flask import abort, render_template
 
-from grader.course import similarity
+from grader.course.staff import similarity
 from grader.errors import InputError
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages

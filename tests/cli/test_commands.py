@@ -11,8 +11,8 @@ import pytest
 import grader.cli
 import grader.sandbox
 from grader.cli import serving, terminal
-from grader.course import links
-from grader.course.standings import public_board
+from grader.course.ranks.standings import public_board
+from grader.course.students import links
 from grader.errors import Fault
 from grader.prices import simulate_prices, write_days
 from tests.course.support import STAFF_NOTE, NoSandboxes, edit_rules, hand_in, upload

@@ -1,8 +1,8 @@
 import pytest
 
-from grader.course.addresses import BROKER_URL, DATABASE_URL
 from grader.course.folder import DATABASE, Course, create_course
-from grader.course.moving import move
+from grader.course.store.addresses import BROKER_URL, DATABASE_URL
+from grader.course.store.moving import move
 from tests.cluster.servers import RedisServer, new_database, postgres_server
 from tests.course.fixtures import scripted
 from tests.course.support import prices

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from grader.course.folder import Course, create_course
-from grader.course.tables import Job
+from grader.course.store.tables import Job
 from grader.prices import simulate_prices
 from tests.course.support import edit_rules
 from tests.handins import right_mse

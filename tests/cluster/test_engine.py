@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from grader.course.filing.inbox import collect
 from grader.course.folder import Course
-from grader.course.inbox import collect
 from grader.sandbox import open_backend
 from grader.sandbox.docker import OWNER_LABEL, connect
 from tests.cluster.servers import missing, until

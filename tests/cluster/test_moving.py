@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select
 
-from grader.course import moving
-from grader.course.addresses import DATABASE_URL
 from grader.course.folder import DATABASE, Course
-from grader.course.tables import Base
+from grader.course.store import moving
+from grader.course.store.addresses import DATABASE_URL
+from grader.course.store.tables import Base
 from grader.errors import InputError
 from tests.cluster.servers import new_database
 from tests.course.support import new_course, reports, upload, work

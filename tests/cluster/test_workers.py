@@ -12,9 +12,9 @@ from grader.cli.grading import grade_course
 from grader.cluster import worker
 from grader.cluster.broker import QUEUE, Announcer, celery_app, nudge
 from grader.course import lifecycle
+from grader.course.filing.inbox import collect
 from grader.course.folder import DATABASE, Course
-from grader.course.inbox import collect
-from grader.course.moving import move
+from grader.course.store.moving import move
 from grader.errors import Fault
 from tests.cluster.servers import until
 from tests.cluster.support import assert_right, grader, jobs, short_course

@@ -11,12 +11,13 @@ import numpy as np
 
 from grader import pipeline
 from grader.assignment import Limits
-from grader.course import handing_in, queue, student_view
+from grader.course.filing.inbox import collect, collect_reference
 from grader.course.folder import Course, create_course
-from grader.course.inbox import collect, collect_reference
-from grader.course.reports import class_report
+from grader.course.jobs import queue
+from grader.course.jobs.worker import work_off
+from grader.course.staff.reports import class_report
+from grader.course.students import handing_in, student_view
 from grader.course.submissions import enrol
-from grader.course.worker import work_off
 from grader.errors import Fault
 from grader.findings import finding
 from grader.homework import KINDS

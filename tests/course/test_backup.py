@@ -10,10 +10,12 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course import backup, links, queue
-from grader.course.database import put_blob
 from grader.course.folder import Course
-from grader.course.tables import Base, Job
+from grader.course.jobs import queue
+from grader.course.store import backup
+from grader.course.store.database import put_blob
+from grader.course.store.tables import Base, Job
+from grader.course.students import links
 from grader.errors import InputError
 from tests.course.support import grade, hand_in, reports, scripted_zip, student_id, upload, view, work
 from tests.leaderboard.sample_class import fill

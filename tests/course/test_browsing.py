@@ -5,8 +5,8 @@ import zipfile
 import pytest
 from sqlalchemy import select
 
-from grader.course import browsing
-from grader.course.tables import Student, Submission
+from grader.course.staff import browsing
+from grader.course.store.tables import Student, Submission
 from grader.errors import InputError
 from grader.intake.handin import Program
 from grader.pipeline.bundle import Bundle, Plan, zipped

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from grader.assignment import Assignment
-from grader.course import capacity
+from grader.course.jobs import capacity
 
 GB = 2**30
 

@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import func, select
 
 from grader.cli.tables import print_class
-from grader.course.reports import class_report
-from grader.course.tables import Attempt
+from grader.course.staff.reports import class_report
+from grader.course.store.tables import Attempt
 from tests.course.support import edit_rules, enqueue, grade, hand_in, reports, scripted_zip
 from tests.intake.zips import zipped
 

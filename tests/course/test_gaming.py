@@ -2,7 +2,11 @@
 
 import pytest
 
-from grader.course import handing_in, lifecycle, marks, overview, points, standings
+from grader.course import lifecycle
+from grader.course.grades import marks, points
+from grader.course.ranks import standings
+from grader.course.staff import overview
+from grader.course.students import handing_in
 from grader.errors import InputError
 from tests.course.support import fail_in, grade, hand_in, ranked, student_id, upload, view, work
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from grader import pipeline
-from grader.course import queue
+from grader.course.jobs import queue
 from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices
 
 SCORING = {"public": 1, "private": 1, "literal": 1}

@@ -8,9 +8,11 @@ from datetime import datetime, timedelta
 import pytest
 
 from grader.assignment import Assignment, read_assignment
-from grader.course import grading, handing_in, lifecycle, queue, student_view
-from grader.course.handing_in import Refused
-from grader.course.tables import Student
+from grader.course import lifecycle
+from grader.course.jobs import grading, queue
+from grader.course.store.tables import Student
+from grader.course.students import handing_in, student_view
+from grader.course.students.handing_in import Refused
 from grader.errors import InputError
 from tests.course.support import (
     edit_rules,

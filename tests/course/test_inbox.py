@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.course.reports import class_report
-from grader.course.standings import public_board
+from grader.course.ranks.standings import public_board
+from grader.course.staff.reports import class_report
 from grader.errors import InputError
 from tests.course.support import edit_rules, enqueue, grade, hand_in, reports, scripted_zip
 

@@ -5,9 +5,11 @@ from datetime import timedelta
 from sqlalchemy import update
 
 from grader import pipeline
-from grader.course import lifecycle, marks, queue
-from grader.course.standings import public_board
-from grader.course.tables import Job, ManualMark, now
+from grader.course import lifecycle
+from grader.course.grades import marks
+from grader.course.jobs import queue
+from grader.course.ranks.standings import public_board
+from grader.course.store.tables import Job, ManualMark, now
 from tests.course.support import fail_in, ranked, student_id, upload, view, work
 
 

@@ -7,8 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from grader import pipeline, sandbox
-from grader.course import audit, handing_in, lifecycle, queue, service
-from grader.course.standings import final_board, public_board
+from grader.course import lifecycle
+from grader.course.jobs import queue, service
+from grader.course.ranks.standings import final_board, public_board
+from grader.course.store import audit
+from grader.course.students import handing_in
 from grader.errors import Fault, InputError
 from grader.prices import write_days
 from tests.course.support import (

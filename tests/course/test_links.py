@@ -4,8 +4,9 @@ import io
 
 import pytest
 
-from grader.course import audit, links
 from grader.course.roster import import_roster
+from grader.course.store import audit
+from grader.course.students import links
 from grader.errors import InputError
 
 

@@ -1,9 +1,10 @@
 import pytest
 from sqlalchemy import select
 
-from grader.course import audit, marks
-from grader.course.overview import glance
-from grader.course.tables import ManualMark
+from grader.course.grades import marks
+from grader.course.staff.overview import glance
+from grader.course.store import audit
+from grader.course.store.tables import ManualMark
 from grader.errors import InputError
 from tests.course.support import edit_rules, grade, hand_in
 

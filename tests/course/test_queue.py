@@ -8,11 +8,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from grader.course import queue
 from grader.course.folder import Course
-from grader.course.grading import Grading
-from grader.course.tables import Job, now
-from grader.course.worker import work_off
+from grader.course.jobs import queue
+from grader.course.jobs.grading import Grading
+from grader.course.jobs.worker import work_off
+from grader.course.store.tables import Job, now
 from grader.errors import Fault
 from tests.course.support import enqueue, grade, hand_in, reports
 

@@ -3,9 +3,11 @@ from datetime import datetime
 import pytest
 from sqlalchemy import func, select
 
-from grader.course import links, marks, roster
-from grader.course.overview import glance
-from grader.course.tables import ManualMark, Submission
+from grader.course import roster
+from grader.course.grades import marks
+from grader.course.staff.overview import glance
+from grader.course.store.tables import ManualMark, Submission
+from grader.course.students import links
 from grader.errors import InputError
 from tests.course.support import edit_rules, grade, hand_in, reports, scripted_zip
 

@@ -8,10 +8,12 @@ from alembic.migration import MigrationContext
 from sqlalchemy import select, text
 from sqlalchemy.exc import IntegrityError
 
-from grader.course import links, points, standings, student_view
-from grader.course.database import Database, get_blob, key_of
 from grader.course.folder import Course
-from grader.course.tables import Base, Entry, Job, Student, Submission
+from grader.course.grades import points
+from grader.course.ranks import standings
+from grader.course.store.database import Database, get_blob, key_of
+from grader.course.store.tables import Base, Entry, Job, Student, Submission
+from grader.course.students import links, student_view
 from grader.errors import InputError
 from tests.course.first_schema.make import DUMP, TOKEN
 from tests.course.support import grade, hand_in, ranked

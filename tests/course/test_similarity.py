@@ -1,7 +1,8 @@
 import json
 import random
 
-from grader.course import shipped, similarity
+from grader.course.filing import shipped
+from grader.course.staff import similarity
 from grader.kit.contents import kit_files
 from grader.pipeline.bundle import zipped
 from tests.course.support import enqueue

@@ -1,8 +1,9 @@
 import pytest
 
-from grader.course import lifecycle, marks, pseudonyms
+from grader.course import lifecycle, pseudonyms
 from grader.course.folder import Course
-from grader.course.standings import final_board, public_board
+from grader.course.grades import marks
+from grader.course.ranks.standings import final_board, public_board
 from grader.course.submissions import enrol
 from grader.errors import Fault
 from grader.scoring.statistics import Bootstrap

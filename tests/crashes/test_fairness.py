@@ -3,9 +3,9 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from grader.course import queue
-from grader.course.tables import Job
-from grader.course.worker import work_off
+from grader.course.jobs import queue
+from grader.course.jobs.worker import work_off
+from grader.course.store.tables import Job
 from tests.course.support import edit_rules, enqueue, hand_in, upload, view, work
 from tests.crashes.victims import PATIENCE, wait_until
 

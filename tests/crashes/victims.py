@@ -22,7 +22,7 @@ from sqlalchemy.orm import Session, configure_mappers
 
 import leaderboard  # noqa: F401
 from grader import cli, sandbox
-from grader.course import queue, service, worker
+from grader.course.jobs import queue, service, worker
 from tests.course.support import NoSandboxes, ScriptedPipeline
 
 PATIENCE = 120

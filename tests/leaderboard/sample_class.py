@@ -4,9 +4,10 @@ import io
 import zipfile
 from types import SimpleNamespace
 
-from grader.course import links, roster
-from grader.course.handing_in import hand_in
-from grader.course.inbox import collect_reference
+from grader.course import roster
+from grader.course.filing.inbox import collect_reference
+from grader.course.students import links
+from grader.course.students.handing_in import hand_in
 from tests import handins
 from tests.course.support import scripted_zip, student_id, upload, work
 from tests.leaderboard.support import enrol

@@ -2,7 +2,8 @@
 
 import re
 
-from grader.course import links, roster
+from grader.course import roster
+from grader.course.students import links
 
 SCREENS = {"laptop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 700}}
 

@@ -6,8 +6,9 @@ import pytest
 from flask import url_for
 from sqlalchemy import select
 
-from grader.course import lifecycle, links
-from grader.course.tables import Base
+from grader.course import lifecycle
+from grader.course.store.tables import Base
+from grader.course.students import links
 from leaderboard import create_app
 from tests.course.support import ScriptedPipeline, new_course, scripted_zip, work
 from tests.leaderboard import sample_class

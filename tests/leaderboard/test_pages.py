@@ -3,9 +3,9 @@ import io
 
 import pytest
 
-from grader.course import links
 from grader.course.editions import materials_of
-from grader.course.tables import Settings
+from grader.course.store.tables import Settings
+from grader.course.students import links
 from grader.errors import Fault
 from grader.scoring import timeline_of
 from leaderboard.board import coverage, mse

@@ -3,8 +3,8 @@ import logging
 
 import pytest
 
-from grader.course import links
-from grader.course.tables import Link
+from grader.course.store.tables import Link
+from grader.course.students import links
 from leaderboard import create_app, security
 from tests.course.support import new_course
 from tests.leaderboard.support import enrol, hidden_fields, post, signed_in

@@ -11,8 +11,12 @@ import pytest
 from playwright.sync_api import expect
 
 from grader.assignment import Limits
-from grader.course import audit, lifecycle, links, marks, overview, points
-from grader.course.handing_in import hand_in
+from grader.course import lifecycle
+from grader.course.grades import marks, points
+from grader.course.staff import overview
+from grader.course.store import audit
+from grader.course.students import links
+from grader.course.students.handing_in import hand_in
 from grader.intake import read_handin
 from grader.intake.report import read_report
 from grader.prices import simulate_prices, write_days

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course import audit, submissions
-from grader.course.database import Database
+from grader.course import submissions
 from grader.course.roster.merging import absorb, set_aside
 from grader.course.roster.reading import Person, read_roster
-from grader.course.tables import Account, Entry, Student
+from grader.course.store import audit
+from grader.course.store.database import Database
+from grader.course.store.tables import Account, Entry, Student
 from grader.course.upkeep import lock_course, settle
 from grader.intake.archive import listed
 

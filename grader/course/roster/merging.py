@@ -3,12 +3,12 @@
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from grader.course import audit
-from grader.course.database import Database
 from grader.course.lateness import days_late
 from grader.course.roster.students import get_student
+from grader.course.store import audit
+from grader.course.store.database import Database
+from grader.course.store.tables import Account, Alias, Attempt, Entry, Event, Link, ManualMark, Student, Submission
 from grader.course.submissions import counted, enrol, make_count
-from grader.course.tables import Account, Alias, Attempt, Entry, Event, Link, ManualMark, Student, Submission
 from grader.course.upkeep import lock_course, settle
 from grader.errors import InputError
 

@@ -7,10 +7,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.assignment import Schedule
-from grader.course import audit, submissions
-from grader.course.database import Database
+from grader.course import submissions
 from grader.course.editions import assignment_in_force
-from grader.course.tables import Student
+from grader.course.store import audit
+from grader.course.store.database import Database
+from grader.course.store.tables import Student
 from grader.course.upkeep import lock_course, settle
 from grader.errors import InputError
 from grader.tabular import shown

@@ -10,8 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from grader.course import inbox, lifecycle, links, marks, roster
+from grader.course import lifecycle, roster
+from grader.course.filing import inbox
 from grader.course.folder import DATABASE, Course, create_course
+from grader.course.grades import marks
+from grader.course.students import links
 from grader.prices import simulate_prices
 from tests.course import support
 from tests.course.support import ScriptedPipeline, edit_rules, grade, scripted_zip, student_id, upload, work

@@ -1,9 +1,10 @@
 from sqlalchemy import select
 
-from grader.course import lifecycle, marks
-from grader.course.points import grades
-from grader.course.tables import Student
-from grader.course.worker import work_off
+from grader.course import lifecycle
+from grader.course.grades import marks
+from grader.course.grades.points import grades
+from grader.course.jobs.worker import work_off
+from grader.course.store.tables import Student
 from tests.course.support import edit_rules
 
 TA = "Sample TA"

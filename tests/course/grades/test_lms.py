@@ -2,9 +2,10 @@ import pytest
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course import marks, roster
-from grader.course.exports import fill_lms
-from grader.course.tables import Account
+from grader.course import roster
+from grader.course.grades import marks
+from grader.course.grades.exports import fill_lms
+from grader.course.store.tables import Account
 from grader.errors import InputError
 from tests.course.grades.support import TA, finish, ids, mark_reports
 from tests.course.support import grade, hand_in

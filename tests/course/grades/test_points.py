@@ -7,10 +7,12 @@ import openpyxl
 import pytest
 
 from grader import spreadsheet
-from grader.course import exports, handing_in, lifecycle, marks, roster
-from grader.course.inbox import collect
-from grader.course.points import grades, rank_points
-from grader.course.tables import now
+from grader.course import lifecycle, roster
+from grader.course.filing.inbox import collect
+from grader.course.grades import exports, marks
+from grader.course.grades.points import grades, rank_points
+from grader.course.store.tables import now
+from grader.course.students import handing_in
 from grader.errors import Fault
 from tests.course.grades.support import TA, finish, ids, mark_reports, run, set_rule, totals
 from tests.course.support import STAFF_NOTE, edit_rules, grade, hand_in, new_course, scripted_zip

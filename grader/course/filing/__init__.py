@@ -1,0 +1,1 @@
+"""From files in the TA's folders to submissions in the database."""

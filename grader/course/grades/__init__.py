@@ -1,0 +1,1 @@
+"""From ranks and the TA's marks to grades."""

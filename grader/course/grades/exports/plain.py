@@ -1,0 +1,31 @@
+"""The gradebook as one table, for the TA."""
+
+from grader import spreadsheet
+from grader.course.grades.points import Gradebook, grades
+from grader.course.store.database import Database
+from grader.homework import KINDS
+
+
+def plain_csv(database: Database) -> bytes:
+    return spreadsheet.csv_bytes(_rows(grades(database)))
+
+
+def plain_xlsx(database: Database) -> bytes:
+    book = grades(database)
+    return spreadsheet.xlsx_bytes("Grades" if book.final else "Provisional grades", _rows(book))
+
+
+def _rows(book: Gradebook) -> list[list[spreadsheet.Value]]:
+    header: list[spreadsheet.Value] = ["Student", "Name", "Email", "Status", "Total", "Out of", "No grade because"]
+    header += [f"{kind} {figure}" for kind in KINDS for figure in (f"{book.days} MSE", "rank", "points")]
+    header += ["Report", "Days late", "Late penalty", "Deductions", "Override", "Explanation", "Provisional because"]
+    rows = [header]
+    for grade in book.grades:
+        status = "provisional" if grade.state == "graded" and not book.final else grade.state
+        row: list[spreadsheet.Value] = [grade.student, grade.full_name, grade.email, status]
+        row += [grade.total, book.maximum, grade.reason]
+        for part in grade.parts.values():
+            row += [part.mse, part.rank, part.points]
+        row += [grade.report, grade.days_late, grade.late_penalty, sum(grade.deductions.values()), grade.override]
+        rows.append([*row, " | ".join(map(str, grade.lines)), " ".join(book.provisional)])
+    return rows

@@ -1,0 +1,253 @@
+"""One job. Each step is looked up by the hash of its inputs, run if it is new, and stored as soon as it ends."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from grader import pipeline
+from grader.course.editions import materials_of
+from grader.course.jobs import queue
+from grader.course.store import audit
+from grader.course.store.database import DISK_FULL, Database, get_blob, insert_if_absent, is_disk_full, key_of, put_blob
+from grader.course.store.tables import (
+    Job,
+    LiteralFigure,
+    Result,
+    StoredDryRun,
+    StoredPreparation,
+    StoredScore,
+    StoredWalk,
+)
+from grader.course.upkeep import lock_course, settle
+from grader.errors import Fault
+from grader.homework import Part
+from grader.results import DryRun, Walk
+from grader.sandbox.interface import Backend
+
+Store = Callable[[Session, dict[str, Any]], object]
+_RESULTS = ("preparation_key", "training_walk_key", "public_walk_key", "private_walk_key", "literal_key")
+
+
+class Grading:
+    """Needs the database and a backend, and nothing of the course folder."""
+
+    def __init__(
+        self, database: Database, lease: queue.Lease, backend: Backend, on_stage: Callable[[str, str], None]
+    ) -> None:
+        self._database = database
+        self._lease = lease
+        self._on_stage = on_stage
+        self._aborted = False
+        with database.reading() as session:
+            job = session.get_one(Job, lease.job_id)
+            self._student = job.submission.student.name
+            self._archive = job.submission.archive
+            self._edition = job.edition
+            self._student_id = job.submission.student_id
+            self._source = job.submission.source
+            self._run = job.rerun or job.submission.run
+            self._with_private = job.with_private or job.private_walk_key is not None
+            self._earlier_preparation = job.preparation_key
+            self._is_regrade = job.rerun is not None
+            self._materials = materials_of(session, job.edition, with_hidden=self._source != "dry-run")
+        self.runtime = self._materials.assignment.training.runtime
+        self._keys: dict[str, str] = {}
+        self._sandboxes = pipeline.Sandboxes(backend, self._materials.assignment)
+
+    def run(self) -> None:
+        try:
+            self._run_steps()
+        except DBAPIError as error:
+            if is_disk_full(error):
+                raise Fault(DISK_FULL) from error
+            raise
+
+    def _run_steps(self) -> None:
+        if self._edition.pipeline_version != pipeline.VERSION:
+            raise Fault("Another version of the grader is working on this course. Stop one of the two.")
+        with self._sandboxes:
+            if self._source == "dry-run":
+                self._dry_run()
+                return
+            self._bundle_digest = self._prepare()
+            if self._bundle_digest is not None and self._source == "upload":
+                self._walk_training_day()
+            if self._bundle_digest is not None and self._walk("public") and self._with_private:
+                if self._edition.private_days:
+                    self._walk("private")
+                self._literal()
+        if self._is_regrade:
+            self._replace_results()
+
+    def abort(self) -> None:
+        """From another thread. Whatever a step makes of its sandboxes vanishing is not stored."""
+        self._aborted = True
+        self._sandboxes.close()
+
+    def _dry_run(self) -> None:
+        def run() -> Store:
+            outcome = pipeline.dry_run(
+                self._blob(self._archive), self._student, self._materials.training, self._sandboxes, self._stage
+            )
+            return lambda session, row: insert_if_absent(
+                session, StoredDryRun, outcome=outcome.model_dump(mode="json"), **row
+            )
+
+        inputs = self._inputs(archive=self._archive, student=self._student, scoring=self._edition.rules["scoring"])
+        self._step(StoredDryRun, "dry_run_key", inputs, "unpacking", run)
+
+    def _prepare(self) -> str | None:
+        inputs = self._inputs(archive=self._archive, student=self._student)
+        # Results of two trainings never stand side by side in one job.
+        self._is_regrade |= self._earlier_preparation not in (None, key_of(inputs))
+
+        def train() -> Store:
+            preparation, bundle = pipeline.prepare(
+                self._blob(self._archive), self._student, self._materials.training, self._sandboxes, self._stage
+            )
+            return lambda session, row: insert_if_absent(
+                session,
+                StoredPreparation,
+                bundle=None if bundle is None else put_blob(session, bundle),
+                outcome=preparation.model_dump(mode="json", exclude={"log"}),
+                log=preparation.log,
+                **row,
+            )
+
+        key = self._step(StoredPreparation, "preparation_key", inputs, "unpacking", train)
+        with self._database.reading() as session:
+            return session.get_one(StoredPreparation, key).bundle
+
+    def _walk_training_day(self) -> None:
+        """For the student's chart. It comes before any sandbox has seen a hidden price."""
+
+        def walk() -> Store:
+            return _storing(pipeline.score_training_day(self._bundle, self._materials.training, self._sandboxes))
+
+        inputs = self._inputs(bundle=self._bundle_digest, scoring=self._edition.rules["scoring"], part="training")
+        self._step(StoredWalk, "training_walk_key", inputs, DryRun.WALKING, walk)
+
+    def _walk(self, part: Part) -> bool:
+        """Whether any model got a score."""
+
+        def walk() -> Store:
+            materials = self._materials
+            return _storing(pipeline.score(self._bundle, materials.training, materials.hidden, part, self._sandboxes))
+
+        key = self._step(StoredWalk, f"{part}_walk_key", self._walk_inputs(part), f"scoring the {part} days", walk)
+        with self._database.reading() as session:
+            return bool(session.get_one(StoredWalk, key).scores)
+
+    def _literal(self) -> None:
+        def measure() -> Store:
+            losses = pipeline.literal_losses(
+                self._bundle, self._materials.training, self._materials.hidden, self._sandboxes
+            )
+            finite = {kind: loss for kind, loss in losses.items() if math.isfinite(loss)}
+            return lambda session, row: insert_if_absent(session, LiteralFigure, losses=finite, **row)
+
+        self._step(LiteralFigure, "literal_key", self._walk_inputs("private"), "the literal figure", measure)
+
+    def _replace_results(self) -> None:
+        """All at once. A run that lost a score, say on a busy machine, leaves the earlier one standing."""
+        with self._database.writing() as session:
+            is_published = lock_course(session).published_at is not None
+            queue.record(session, self._lease, rerun=None)
+            job = session.get_one(Job, self._lease.job_id)
+            public, private = (
+                _scored(session, getattr(job, column)) - _scored(session, self._keys.get(column))
+                for column in ("public_walk_key", "private_walk_key")
+            )
+            # Until the private results are published, they must not decide which public score a student sees.
+            keep = bool(public or (private and is_published))
+            if public or private:
+                action = "kept the earlier result" if keep else "lost a private score"
+                detail = f"The regrade gave no score for the {' and the '.join(sorted(public | private))}."
+                audit.record(session, "the grader", action, self._student_id, detail)
+            if keep:
+                job.submission.run = job.preparation.inputs["run"] if job.preparation else ""
+            else:
+                job.submission.run = self._run
+                queue.record(session, self._lease, **{column: self._keys.get(column) for column in _RESULTS})
+            settle(session, self._student_id)
+
+    def _step(
+        self,
+        table: type[Result],
+        job_column: str,
+        inputs: dict[str, Any],
+        stage: str,
+        work: Callable[[], Store],
+    ) -> str:
+        """`work` runs outside any transaction, and returns the function that stores its outcome."""
+        key = key_of(inputs)
+        with self._database.reading() as session:
+            is_new = session.get(table, key) is None
+        if is_new:
+            self._stage(stage)
+            start = time.monotonic()
+            store = work()
+            row = {"key": key, "inputs": inputs, "seconds": time.monotonic() - start}
+        if self._aborted:
+            raise queue.LeaseLost
+        with self._database.writing() as session:
+            lock_course(session)
+            if is_new:
+                store(session, row)
+                queue.record(session, self._lease, takeovers=0)
+            if not self._is_regrade:
+                queue.record(session, self._lease, **{job_column: key})
+                settle(session, self._student_id)
+        self._keys[job_column] = key
+        return key
+
+    def _inputs(self, **particulars: object) -> dict[str, Any]:
+        edition = self._edition
+        return {
+            "pipeline_version": edition.pipeline_version,
+            "training_file": edition.training_file,
+            "training": edition.rules["training"],
+            "limits": edition.rules["limits"],
+            "run": self._run,
+            **particulars,
+        }
+
+    def _walk_inputs(self, part: Part) -> dict[str, Any]:
+        edition = self._edition
+        days = [edition.context_days, edition.public_days] + ([edition.private_days] if part == "private" else [])
+        return self._inputs(bundle=self._bundle_digest, scoring=edition.rules["scoring"], part=part, days=days)
+
+    @cached_property
+    def _bundle(self) -> bytes:
+        return self._blob(self._bundle_digest)
+
+    def _blob(self, digest: str | None) -> bytes:
+        assert digest is not None
+        with self._database.reading() as session:
+            return get_blob(session, digest)
+
+    def _stage(self, stage: str) -> None:
+        self._on_stage(self._student, stage)
+        with self._database.writing() as session:
+            queue.record(session, self._lease, stage=stage)
+
+
+def _storing(walk: Walk) -> Store:
+    def store(session: Session, row: dict[str, Any]) -> None:
+        findings = [asdict(item) for item in walk.findings]
+        columns = {"method": walk.method, "findings": findings, "staff_notes": walk.staff_notes}
+        if insert_if_absent(session, StoredWalk, **columns, **row):
+            for kind, score in walk.scores.items():
+                session.add(StoredScore(walk_key=row["key"], kind=kind, **score.model_dump()))
+
+    return store
+
+
+def _scored(session: Session, walk_key: str | None) -> set[str]:
+    return {score.kind for score in session.get_one(StoredWalk, walk_key).scores} if walk_key else set()

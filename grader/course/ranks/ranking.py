@@ -1,0 +1,103 @@
+"""From a field's scores to ranks, intervals and ties."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from grader.course.ranks.field import Entrant, Field, Model
+from grader.homework import KINDS, Kind
+from grader.scoring.statistics import Estimate, count_tied, mean_of
+
+Contest = Kind | Literal["overall"]
+CONTESTS: tuple[Contest, ...] = (*KINDS, "overall")
+DIGITS = 6
+"""Scores that agree to this many significant digits are equal. Models compute in float32, so the rest is noise."""
+
+
+@dataclass(frozen=True)
+class Row:
+    role: Literal["student", "reference", "last-price"]
+    name: str
+    mse: float
+    ratio: float
+    coverage: float
+    interval: tuple[float, float]
+    student_id: int | None = None
+    """Never to be shown or serialised."""
+    rank: int | None = None
+    tied_with_leader: bool = False
+    """True of the leader too."""
+    public_rank: int | None = None
+    """On the final board only."""
+
+    @property
+    def move(self) -> int | None:
+        """Places gained since the public board."""
+        return self.public_rank - self.rank if self.public_rank and self.rank else None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    rows: list[Row]
+    ranked: int
+    held_students: frozenset[int]
+    unscored: int
+    """Students with a verdict but no score, or an excluded one."""
+
+    @property
+    def held(self) -> int:
+        return len(self.held_students)
+
+    @property
+    def tied(self) -> int:
+        return sum(row.tied_with_leader for row in self.rows)
+
+    def row_of(self, student_id: int) -> Row | None:
+        return next((row for row in self.rows if row.student_id == student_id), None)
+
+
+def rank(field: Field, contest: Contest, estimates: Mapping[Model, Estimate], public: Ranking | None) -> Ranking:
+    """1, 2, 2, 4, the earlier hand-in listed first. A baseline takes no rank, and stands above those who equal it."""
+    kinds = KINDS if contest == "overall" else (contest,)
+    rows = [Row("last-price", "Last price", _rounded(field.last_price_mse), 1, 1, (1, 1))]
+    students: list[tuple[Row, Estimate]] = []
+    held = set()
+    for entrant in field.entrants:
+        if not all(kind in entrant.models for kind in kinds):
+            continue
+        if entrant.held.intersection(kinds):
+            held.add(entrant.student_id)
+            continue
+        models = [entrant.models[kind] for kind in kinds]
+        estimate = mean_of([estimates[model] for model in models]) if contest == "overall" else estimates[models[0]]
+        row = _row(entrant, models, estimate, field.last_price_mse)
+        if entrant.is_reference:
+            rows.append(row)
+        else:
+            students.append((row, estimate))
+
+    students.sort(key=lambda pair: pair[0].mse)
+    tied = count_tied([estimate for _, estimate in students])
+    public_ranks = {row.student_id: row.rank for row in public.rows} if public else {}
+    first_place: dict[float, int] = {}
+    for place, (row, _) in enumerate(students, 1):
+        shared = first_place.setdefault(row.mse, place)
+        rows.append(
+            replace(row, rank=shared, tied_with_leader=shared <= tied, public_rank=public_ranks.get(row.student_id))
+        )
+    rows.sort(key=lambda row: row.mse)
+    with_verdict = sum(entrant.settled and not entrant.is_reference for entrant in field.entrants)
+    return Ranking(rows, len(students), frozenset(held), with_verdict - len(students) - len(held))
+
+
+def _row(entrant: Entrant, models: list[Model], estimate: Estimate, last_price_mse: float) -> Row:
+    mse = sum(model.mse for model in models) / len(models)
+    coverage = sum(model.coverage for model in models) / len(models)
+    figures = _rounded(mse), mse / last_price_mse, coverage, estimate.interval
+    if entrant.is_reference:
+        return Row("reference", "Reference solution", *figures)
+    return Row("student", entrant.pseudonym, *figures, entrant.student_id)
+
+
+def _rounded(mse: float) -> float:
+    return float(f"{mse:.{DIGITS}g}")

@@ -1,6 +1,0 @@
-"""Code that two hand-ins share, for the TA to judge. It changes no score."""
-
-from grader.course.similarity.matching import Comparison, Pair, Side, Span, compare, pairs
-from grader.course.similarity.report import html_report
-
-__all__ = ["Comparison", "Pair", "Side", "Span", "compare", "html_report", "pairs"]

@@ -1,0 +1,109 @@
+"""Connections, transactions, and storage by content hash."""
+
+import errno
+import hashlib
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from sqlite3 import Connection as SQLiteConnection
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, create_engine, event, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from grader.course.store.tables import Base, Blob
+from grader.errors import InputError
+
+DISK_FULL = "The disk that holds the course is full. Nothing stored is lost. Free some space, and grading can carry on."
+
+_BUSY_SECONDS = 60
+_MIGRATING = threading.Lock()  # Alembic keeps its context in module globals.
+
+
+class Database:
+    def __init__(self, url: URL | str) -> None:
+        # Parameters can be zips and hidden prices, which have no place in an error message.
+        self.engine = create_engine(url, hide_parameters=True, max_overflow=-1, pool_pre_ping=True)
+        if self.engine.dialect.name == "sqlite":
+            event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+            self._reader = self.engine
+        else:
+            # A reader sees one moment of the course, as it does on SQLite.
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        self._writer = self.engine.execution_options(writes=True)
+
+    @classmethod
+    def at(cls, path: Path) -> "Database":
+        database = cls(URL.create("sqlite", database=str(path.resolve())))
+        database.migrate()
+        return database
+
+    def migrate(self, revision: str = "head") -> None:
+        config = Config()
+        config.set_main_option("script_location", "grader.course.store:migrations")
+        with _MIGRATING, self._writer.begin() as connection:
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, revision)
+            except CommandError as error:
+                raise InputError(f"A newer grader made this course's database ({error}). Upgrade it.") from error
+
+    def reading(self) -> Session:
+        return Session(self._reader)
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        with Session(self._writer, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _configure_sqlite(connection: SQLiteConnection, _record: object) -> None:
+    connection.isolation_level = None
+    for pragma in (f"busy_timeout={_BUSY_SECONDS * 1000}", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A writer that took the lock only at its first write would fail at once, instead of waiting its turn.
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    if isinstance(error, DBAPIError):
+        # SQLite's second code is for the index of its log, which it makes on opening. The third is PostgreSQL's.
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
+        return code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100")
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def insert_if_absent(session: Session, table: type[Base], **values: Any) -> bool:
+    """Whether the row was new. Of two writers, the first wins."""
+    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+    statement = insert(table).values(values).on_conflict_do_nothing().returning(*table.__table__.primary_key)
+    return session.execute(statement).first() is not None
+
+
+def key_of(inputs: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+
+
+def put_blob(session: Session, content: bytes) -> str:
+    digest = hashlib.sha256(content).hexdigest()
+    if session.scalar(select(Blob.digest).where(Blob.digest == digest)) is None:
+        insert_if_absent(session, Blob, digest=digest, content=content)
+    return digest
+
+
+def get_blob(session: Session, digest: str) -> bytes:
+    return session.scalars(select(Blob.content).where(Blob.digest == digest)).one()

@@ -1,0 +1,153 @@
+"""Personal sign-in links. Only a hash of each token is stored, so a copy of the database signs nobody in."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from sqlalchemy import ColumnElement, and_, select, update
+from sqlalchemy.orm import Session
+
+from grader.course.store import audit
+from grader.course.store.database import Database, insert_if_absent
+from grader.course.store.tables import Link, Secret, Student, now
+from grader.errors import InputError
+from grader.spreadsheet import csv_bytes
+
+_TOKEN_BYTES = 24
+_MAX_NAME = 80
+
+
+@dataclass(frozen=True)
+class Holder:
+    student_id: int | None
+    name: str
+    """A student's ID, or a TA's name."""
+
+    @property
+    def is_ta(self) -> bool:
+        return self.student_id is None
+
+
+def hash_token(token: str) -> str:
+    """Tokens are too long to guess, so the hash needs neither salt nor slowness."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def issue(database: Database, student_id: int | None, actor: str, name: str = "") -> str:
+    """A new token for a student, or for the TA of this name. Their older ones stop working."""
+    with database.writing() as session:
+        return _issue(session, student_id, actor, name)
+
+
+def issue_missing(database: Database, actor: str, anew: bool = False) -> list[tuple[Student, str]]:
+    """For those on the roster who never had a link. `anew` replaces working links too. Revoked ones stay revoked."""
+    with database.writing() as session:
+        return issue_missing_in(session, actor, anew)
+
+
+def issue_missing_in(session: Session, actor: str, anew: bool = False) -> list[tuple[Student, str]]:
+    own = select(Link.token_hash).where(Link.student_id == Student.id)
+    due = ~own.exists()
+    if anew:
+        due |= own.where(Link.revoked_at.is_(None)).exists()
+    students = session.scalars(select(Student).where(Student.on_roster, due).order_by(Student.folded_name)).all()
+    return [(student, _issue(session, student.id, actor)) for student in students]
+
+
+def revoke(database: Database, student_id: int | None, actor: str, name: str = "") -> bool:
+    """Whether the student, or the TA of this name, had a link that worked."""
+    with database.writing() as session:
+        if revoked := revoke_in(session, student_id, name):
+            audit.record(session, actor, "revoked a link", student_id, _about(student_id, name))
+        return revoked
+
+
+def revoke_in(session: Session, student_id: int | None, name: str = "") -> bool:
+    working = and_(_of(student_id, name), Link.revoked_at.is_(None))
+    return bool(session.scalars(update(Link).where(working).values(revoked_at=now()).returning(Link.token_hash)).all())
+
+
+def holder(database: Database, token_hash: str) -> Holder | None:
+    with database.reading() as session:
+        link = session.get(Link, token_hash)
+        if link is None or link.revoked_at:
+            return None
+        if link.student_id is None:
+            return Holder(None, link.name)
+        return Holder(link.student_id, session.get_one(Student, link.student_id).label)
+
+
+def ta_names(database: Database) -> list[str]:
+    """The TAs whose links work."""
+    with database.reading() as session:
+        return list(session.scalars(select(Link.name).filter_by(student_id=None, revoked_at=None).order_by(Link.name)))
+
+
+def session_key(database: Database) -> str:
+    """Signs the cookies. It is drawn once for each course."""
+    with database.writing() as session:
+        insert_if_absent(session, Secret, name="session", value=secrets.token_hex(32))
+        return session.get_one(Secret, "session").value
+
+
+def site_address(base_url: str) -> str:
+    try:
+        parts = urlsplit(base_url)
+        is_site = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_site = False
+    if not is_site or set(base_url) & set("?# ") or not base_url.isprintable():
+        raise InputError(f"{base_url!r} is not the address of a site. Write it like https://hw4.example.edu.")
+    return base_url.rstrip("/")
+
+
+def sign_in_address(base_url: str, token: str) -> str:
+    return f"{site_address(base_url)}/sign-in/{token}"
+
+
+def links_csv(pairs: Sequence[tuple[Student, str]], base_url: str) -> bytes:
+    """For a mail merge."""
+    rows = [
+        [
+            student.label,
+            student.full_name,
+            student.email,
+            student.pseudonym,
+            sign_in_address(base_url, token),
+        ]
+        for student, token in pairs
+    ]
+    return csv_bytes([["ID", "Name", "Email", "Pseudonym", "Link"], *rows])
+
+
+def _issue(session: Session, student_id: int | None, actor: str, name: str = "") -> str:
+    name = _tidy(name)
+    if student_id is None:
+        if not (name and name.isprintable() and len(name) <= _MAX_NAME):
+            raise InputError(f"A TA's link needs a name of 1 to {_MAX_NAME} printable characters, for the record.")
+    else:
+        # Locked, so that two requests at once cannot leave two links that work.
+        student = session.get(Student, student_id, with_for_update=True)
+        if student is None or student.is_reference:
+            raise InputError("There is no such student.")
+    revoke_in(session, student_id, name)
+    token = secrets.token_urlsafe(_TOKEN_BYTES)
+    session.add(Link(token_hash=hash_token(token), student_id=student_id, name=name))
+    audit.record(session, actor, "issued a link", student_id, _about(student_id, name))
+    return token
+
+
+def _of(student_id: int | None, name: str) -> ColumnElement[bool]:
+    if student_id is None:
+        return and_(Link.student_id.is_(None), Link.name == _tidy(name))
+    return Link.student_id == student_id
+
+
+def _about(student_id: int | None, name: str) -> str:
+    return f"TA {_tidy(name)}" if student_id is None else ""
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())

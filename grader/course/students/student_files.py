@@ -1,0 +1,30 @@
+"""What a student may download."""
+
+from sqlalchemy import select
+
+from grader.course.editions import assignment_in_force
+from grader.course.store.database import Database, get_blob
+from grader.course.store.tables import Settings, Student, Submission
+from grader.errors import InputError
+from grader.homework import TRAINING_FILE
+from grader.kit import kit_files, zipped
+from grader.prices import read_training
+
+
+def archive(database: Database, student_id: int, submission_id: int) -> bytes | None:
+    with database.reading() as session:
+        digest = session.scalar(select(Submission.archive).filter_by(id=submission_id, student_id=student_id))
+        return get_blob(session, digest) if digest else None
+
+
+def kit(database: Database, student_id: int) -> bytes:
+    """The starter kit as a zip, with the student's ID filled in where it can be part of a function's name."""
+    with database.reading() as session:
+        settings = session.get_one(Settings, 1)
+        training = read_training(get_blob(session, settings.edition.training_file), TRAINING_FILE)
+        course = assignment_in_force(session), training, settings.simulated
+        name = session.get_one(Student, student_id).name
+    try:
+        return zipped(kit_files(*course, name))
+    except InputError:
+        return zipped(kit_files(*course))
