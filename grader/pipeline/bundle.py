@@ -2,13 +2,13 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from grader.homework import Keras, Kind
 from grader.intake.handin import Program
 from grader.results import Record
 from grader.scoring.decoy import Extent
+from grader.zips import zipped
 
 
 class Layout(Record):
@@ -82,11 +82,3 @@ class Bundle:
         with zipfile.ZipFile(io.BytesIO(frozen)) as archive:
             plan = Plan.model_validate_json(archive.read("plan.json"))
             return cls(plan, archive.read("folder.zip"), {kind: archive.read(f"{kind}.h5") for kind in plan.models})
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return packed.getvalue()

@@ -11,12 +11,13 @@ from grader.checks import failures, outputs, tables
 from grader.findings import Finding, Rejected, finding
 from grader.homework import KINDS, TRAINING_FILE, Keras, Kind, Output
 from grader.intake.handin import HandIn
-from grader.pipeline.bundle import Layout, Reading, zipped
+from grader.pipeline.bundle import Layout, Reading
 from grader.pipeline.importing import import_program, restore
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import TrainingFile
 from grader.remote import Runner, Stopped
 from grader.remote.replies import Entry, Failure, Preprocessed, Started, TablePair, Trained
+from grader.zips import zipped
 
 _WORKER = "trainer"
 _REPORT_BYTES = 1 << 20

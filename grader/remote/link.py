@@ -1,9 +1,7 @@
 """Starts the runner in a sandbox and calls it."""
 
-import io
 import logging
 import time
-import zipfile
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -17,6 +15,7 @@ from grader.errors import Fault
 from grader.homework import Keras
 from grader.runner import frames
 from grader.sandbox.interface import Backend, Ended, Quota
+from grader.zips import zipped
 
 T = TypeVar("T")
 Cause = Literal["time", "memory", "processes", "disk", "files", "exit", "garbled"]
@@ -58,11 +57,9 @@ class _Reply(BaseModel):
 
 @cache
 def _runner_code() -> bytes:
-    home, packed = Path(grader.runner.__file__).parent, io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for path in sorted(home.rglob("*.py")):
-            archive.writestr(zipfile.ZipInfo(f"grader_runner/{path.relative_to(home).as_posix()}"), path.read_bytes())
-    return packed.getvalue()
+    home = Path(grader.runner.__file__).parent
+    sources = sorted(home.rglob("*.py"))
+    return zipped({f"grader_runner/{path.relative_to(home).as_posix()}": path.read_bytes() for path in sources})
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
