@@ -9,7 +9,8 @@ from grader.course.staff import browsing
 from grader.course.store.tables import Student, Submission
 from grader.errors import InputError
 from grader.intake.handin import Program
-from grader.pipeline.bundle import Bundle, Plan, zipped
+from grader.pipeline.bundle import Bundle, Plan
+from grader.zips import zipped
 from tests.course.support import enqueue
 
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": ["x = (\n"], "outputs": ["<script>"]}]}).encode()

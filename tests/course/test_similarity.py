@@ -4,7 +4,7 @@ import random
 from grader.course.filing import shipped
 from grader.course.staff import similarity
 from grader.kit.contents import kit_files
-from grader.pipeline.bundle import zipped
+from grader.zips import zipped
 from tests.course.support import enqueue
 
 
