@@ -1,13 +1,12 @@
 """Writes a whole kit or nothing, and never over a file."""
 
-import io
 import os
-import zipfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 from grader.errors import InputError
+from grader.zips import zipped
 
 
 def write_kit(files: Mapping[str, bytes], out: Path) -> None:
@@ -30,11 +29,3 @@ def write_kit(files: Mapping[str, bytes], out: Path) -> None:
                 undo.callback((folder / name).unlink)
                 file.write(content)
         undo.pop_all()
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()

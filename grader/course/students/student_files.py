@@ -7,8 +7,9 @@ from grader.course.store.database import Database, get_blob
 from grader.course.store.tables import Settings, Student, Submission
 from grader.errors import InputError
 from grader.homework import TRAINING_FILE
-from grader.kit import kit_files, zipped
+from grader.kit import kit_files
 from grader.prices import read_training
+from grader.zips import zipped
 
 
 def archive(database: Database, student_id: int, submission_id: int) -> bytes | None:
