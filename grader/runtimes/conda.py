@@ -7,14 +7,14 @@ from pathlib import Path
 from grader.errors import Fault
 
 
-def install_conda_packages(pins: Path, folder: Path, mounted_at: str) -> None:
-    specs = [line for line in pins.read_text().splitlines() if not line.startswith("#")]
+def install_conda_packages(pins: str, folder: Path, mounted_at: str) -> None:
+    specs = [line for line in pins.splitlines() if not line.startswith("#")]
     with tempfile.TemporaryDirectory(dir=folder.parent) as cache:
         try:
             asyncio.run(_install(specs, folder, mounted_at, Path(cache)))
         except Exception as error:  # The library's errors have no common base.
             raise Fault(
-                f"Python 3.6 could not be installed from conda-forge: {error}\n"
+                f"The runtime's Python could not be installed from conda-forge: {error}\n"
                 "Check the network and the free disk space, then run the same command again."
             ) from error
 

@@ -16,12 +16,19 @@ from grader.runtimes.conda import install_conda_packages
 from grader.runtimes.home import home, installing
 
 _PYTHON_36 = FOLDER / "2018-conda.txt"
+_PYTHON_311 = "python 3.11.* *_cpython"
 _FIND_PACKAGES = "import os, site, sys\nsite.addsitedir(os.path.join(sys.prefix, 'packages'))\n"
 
 
 def folder_name(runtime: str) -> str:
-    interpreter = _PYTHON_36.read_text() if runtime == "2018" else platform.python_version()
-    return f"{runtime}-{fingerprint(pins(runtime).read_text(), interpreter)}"
+    return f"{runtime}-{fingerprint(pins(runtime).read_text(), _python_to_fetch(runtime) or platform.python_version())}"
+
+
+def _python_to_fetch(runtime: str) -> str | None:
+    """Conda's pins, or None where our own Python serves. Student code meets one version, whichever runs the grader."""
+    if runtime == "2018":
+        return _PYTHON_36.read_text()
+    return None if sys.version_info[:2] == (3, 11) else _PYTHON_311
 
 
 def install(runtime: str, say: Callable[[str], None]) -> Path:
@@ -34,15 +41,33 @@ def install(runtime: str, say: Callable[[str], None]) -> Path:
             say(f"Installing the {runtime} runtime in {folder}. This happens once, and takes a few minutes.")
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
-            if runtime == "2018":
-                _install_on_python_36(partial, pins(runtime))
-            else:
-                _copy_interpreter(partial)
-                _install_packages(partial, pins(runtime))
+            _fill(partial, runtime)
             _cache_fonts(partial)
             _run(["chmod", "-R", "a+rX", partial])
             partial.rename(folder)
     return folder
+
+
+def _fill(folder: Path, runtime: str) -> None:
+    if runtime == "2018" and (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        raise Fault('The 2018 runtime needs Linux on x86-64. On this machine, set runtime = "current".')
+    uv = [find_uv_bin(), "pip", "install", "--compile-bytecode", "--python"]
+    installer: list[str | Path]
+    if wanted := _python_to_fetch(runtime):
+        python = _fetch_interpreter(folder, wanted)
+        # uv does not support Python 3.6.
+        installer = [python, "-I", "-m", "pip", "install", "--no-cache-dir"] if runtime == "2018" else [*uv, python]
+    else:
+        _copy_interpreter(folder)
+        installer = [*uv, sys.executable, "--target", folder / "packages"]
+    _run([*installer, "--quiet", "--no-deps", "-r", pins(runtime)])
+
+
+def _fetch_interpreter(folder: Path, conda_pins: str) -> Path:
+    install_conda_packages(conda_pins, folder, mounted_at="/runtime")
+    python = (folder / "bin/python").resolve()
+    _run([python, "-I", "-m", "compileall", "-qq", "-x", "/tests?/", folder / "lib" / python.name])
+    return python
 
 
 def _copy_interpreter(folder: Path) -> None:
@@ -61,21 +86,6 @@ def _copy_interpreter(folder: Path) -> None:
         for shared in prefix.glob("lib/*.so*"):
             if shared.is_file():
                 shutil.copy2(shared, folder / "lib")
-
-
-def _install_packages(folder: Path, requirements: Path) -> None:
-    uv = [find_uv_bin(), "pip", "install", "--quiet", "--python", sys.executable, "--no-deps", "--compile-bytecode"]
-    _run([*uv, "--target", folder / "packages", "-r", requirements])
-
-
-def _install_on_python_36(folder: Path, requirements: Path) -> None:
-    """With that Python's own pip, since uv does not support it."""
-    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
-        raise Fault('The 2018 runtime needs Linux on x86-64. On this machine, set runtime = "current".')
-    install_conda_packages(_PYTHON_36, folder, mounted_at="/runtime")
-    python: list[str | Path] = [folder / "bin/python", "-I", "-m"]
-    _run([*python, "compileall", "-qq", "-x", "/tests?/", folder / "lib/python3.6"])
-    _run([*python, "pip", "install", "--quiet", "--no-cache-dir", "--no-deps", "-r", requirements])
 
 
 def _cache_fonts(folder: Path) -> None:
