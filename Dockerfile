@@ -6,7 +6,7 @@ FROM ${BASE_IMAGE}
 COPY pyproject.toml requirements.txt /source/
 RUN python -m pip install --no-cache-dir -c /source/requirements.txt uv \
     && uv pip install --no-cache --compile-bytecode --python "$(command -v python)" \
-        -c /source/requirements.txt -r /source/pyproject.toml hatchling
+        -c /source/requirements.txt -r /source/pyproject.toml --extra cluster hatchling
 
 COPY README.md /source/
 COPY grader /source/grader

@@ -1,20 +1,26 @@
-PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
+# The shell looks each time, since a recipe may just have installed it. 3.11 is first, as the runtime can share it.
+PYTHON ?= $$(for name in python3.11 python3 python3.14 python3.13 python3.12; do \
+	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test test-slow test-all test-engine lint docs bench setup setup-2018 environment bubblewrap browser servers
+.PHONY: demo test test-slow test-all test-engine lint bench docs wheel setup setup-2018 environment bubblewrap browser servers
+.NOTPARALLEL:
 
 demo: setup
 	$(BIN)/grader demo
 
-test: setup browser servers
+# Each test belongs to exactly one of test, test-slow and test-engine.
+test: environment setup browser servers
 	$(BIN)/pytest -n 2 -m "not slow and not engine"
 
-test-slow: setup setup-2018 browser servers
-	$(BIN)/pytest -n 2 -m slow
+test-slow: environment setup setup-2018 browser servers
+	$(BIN)/pytest -n 2 -m "slow and not engine"
 
-test-all: setup setup-2018 browser servers
-	$(BIN)/pytest -n 2 -m "not engine"
+test-all: test test-slow
 
+# Not part of test-all, because it kills and restarts the Docker engine.
 test-engine: environment
 	$(BIN)/pytest -m engine tests/cluster
 
@@ -23,50 +29,64 @@ lint: environment
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: setup
-	$(BIN)/python -m tests.benchmark.walk
+bench: environment setup
+	$(BIN)/python -m tests.benchmark $(PARTS)
 
-docs: environment
+docs: .venv/grader-installed
 	$(BIN)/python docs/generate.py
 
-setup: environment bubblewrap
+wheel: $(BIN)/uv
+	$(BIN)/uv build --quiet --wheel --python $(BIN)/python
+	@ls dist/*.whl
+
+setup: .venv/grader-installed bubblewrap
 	$(BIN)/grader setup
 
-setup-2018: environment bubblewrap
+setup-2018: .venv/grader-installed bubblewrap
 	$(BIN)/grader setup --runtime 2018
 
 environment: .venv/installed
 
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.txt -e .
+.venv/installed: .venv/grader-installed
+	$(INSTALL) -r requirements.txt
+	touch $@
+
+.venv/grader-installed: requirements.txt pyproject.toml | $(BIN)/uv
+	$(INSTALL) -c requirements.txt -e .
 	touch $@
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' \
-		|| { echo "Python 3.11 is needed. Name it like this: make PYTHON=/path/to/python3.11" >&2; exit 1; }
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(call install,python3.11-venv)
-	$(PYTHON) -m venv .venv
+	@[ -n "$(PYTHON)" ] || command -v python3 >/dev/null || $(call install,python3)
+	@[ -n "$(PYTHON)" ] || $(call install,python3.11) || true
+	@"$(PYTHON)" -c '$(NEW_ENOUGH)' 2>/dev/null \
+		|| { echo "Python 3.11 or later is needed. Name it like this: make PYTHON=/path/to/python" >&2; exit 1; }
+	@"$(PYTHON)" -c 'import ensurepip' 2>/dev/null || $(call install,$$(basename "$(PYTHON)")-venv)
+	@"$(PYTHON)" -m venv .venv
 	$(BIN)/python -m pip install --quiet -c requirements.txt uv
 
 bubblewrap:
-	@command -v bwrap >/dev/null || $(call install,bubblewrap)
+	@command -v bwrap >/dev/null || $(call install,bubblewrap) || docker info >/dev/null 2>&1
 
 browser:
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null \
-		|| $(call install,chromium)
+		|| $(call optional,chromium)
 
 servers:
-	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || $(call install,postgresql)
-	@command -v redis-server >/dev/null || $(call install,redis-server)
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || $(call optional,postgresql)
+	@command -v redis-server >/dev/null || $(call optional,redis-server)
+
+optional = $(call install,$(1)) || echo "Going on without $(1), so the tests that need it are skipped." >&2
 
 # Installs a system package or, without the rights, prints the command that does.
 define install
-{ if command -v apt-get >/dev/null; then run="apt-get update -qq && apt-get install -y -qq $(1)"; \
-elif command -v dnf >/dev/null; then run="dnf install -y $(1)"; \
-elif command -v pacman >/dev/null; then run="pacman -S --noconfirm $(1)"; \
-elif command -v zypper >/dev/null; then run="zypper install -y $(1)"; \
-else echo "Install the package $(1), then run make again." >&2; exit 1; fi; \
-if [ "$$(id -u)" = 0 ]; then DEBIAN_FRONTEND=noninteractive sh -c "$$run"; \
-elif sudo -n true 2>/dev/null; then sudo sh -c "$$run"; \
-else echo "$(1) is missing. Run this, then make again: sudo sh -c '$$run'" >&2; exit 1; fi; }
+( package=$(1); \
+if command -v apt-get >/dev/null; then run="apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$package"; \
+elif command -v dnf >/dev/null; then run="dnf install -y $$package"; \
+elif command -v pacman >/dev/null; then run="pacman -S --noconfirm $$package"; \
+elif command -v zypper >/dev/null; then run="zypper install -y $$package"; \
+else echo "Install the package $$package, then run make again." >&2; exit 1; fi; \
+echo "Installing the system package $$package."; \
+if [ "$$(id -u)" = 0 ]; then sh -c "$$run"; \
+elif sudo -n true 2>/dev/null || { [ -t 0 ] && command -v sudo >/dev/null; }; then sudo sh -c "$$run"; \
+else echo "That needs root. Run this, then make again: sudo sh -c '$$run'" >&2; exit 1; fi )
 endef
