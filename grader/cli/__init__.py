@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -9,6 +10,7 @@ from grader.cli import (
     backup,
     check,
     courses,
+    demo,
     exporting,
     grading,
     kit,
@@ -16,9 +18,11 @@ from grader.cli import (
     machine,
     marking,
     people,
+    reviewing,
     serving,
     worker,
 )
+from grader.cli.terminal import say
 from grader.errors import Fault, InputError
 
 app = typer.Typer(
@@ -29,7 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    serving.demo,
+    demo.demo,
     courses.init,
     kit.kit,
     grading.grade,
@@ -41,13 +45,13 @@ for command in (
     people.link,
     people.extend,
     people.merge,
-    people.status,
-    people.history,
+    reviewing.status,
+    reviewing.history,
     marking.mark,
     marking.override,
     marking.exclude,
-    marking.files,
-    marking.similarity,
+    reviewing.files,
+    reviewing.similarity,
     lifecycle.close,
     lifecycle.publish,
     lifecycle.reopen,
@@ -70,18 +74,26 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="grader")
+    except InputError as error:
+        _fail(str(error), status=2)
+    except (Fault, OSError) as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in ("celery", "psycopg"):
+            raise
+        _fail(
+            "PostgreSQL and workers need the grader's extra `cluster`. In its checkout, run: pip install '.[cluster]'"
+        )
     except Exception as error:
         from sqlalchemy.exc import DBAPIError
 
-        from grader.cli.terminal import say
         from grader.course.store.database import DISK_FULL, is_disk_full
 
-        if isinstance(error, DBAPIError) and is_disk_full(error):
-            say(f"Error: {DISK_FULL}", "red")
-        elif isinstance(error, DBAPIError):
-            say(f"Error: The course's database cannot be used: {error.orig}.", "red")
-        elif isinstance(error, InputError | Fault | OSError):
-            say(f"Error: {error}", "red")
-        else:
+        if not isinstance(error, DBAPIError):
             raise
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        _fail(DISK_FULL if is_disk_full(error) else f"The course's database cannot be used: {error.orig}.")
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    say(f"Error: {message}", "red")
+    sys.exit(status)

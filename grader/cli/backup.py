@@ -14,7 +14,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, such as hw4-backup.zip.")],
     course: CourseFolder = HERE,
 ) -> None:
-    """Save the whole course in one file, even while it is being served."""
+    """Save the whole course in one file. It may be served meanwhile."""
     from grader.course.folder import Course
     from grader.course.store.backup import back_up
 

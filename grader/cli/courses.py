@@ -10,7 +10,6 @@ import typer
 from grader.cli.options import HERE, PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS, CourseFolder, PrivateDays, PublicDays
 from grader.cli.terminal import SIMULATED, say, tell
 from grader.errors import InputError
-from grader.homework import TRAINING_FILE
 from grader.plural import count
 
 if TYPE_CHECKING:
@@ -49,8 +48,9 @@ def init(
     tell(f"Made the course {course}: {count(len(chosen.training.days), 'training day')}, {_describe(chosen.hidden)}.")
     if chosen.simulated:
         tell(SIMULATED, "yellow")
-    tell(f"Hand out {course / TRAINING_FILE}. The rules are in {course / ASSIGNMENT}.")
-    tell(f"Put the zips in {course / INBOX}, then run: grader grade --course {shlex.quote(str(course))}")
+    option = f"--course {shlex.quote(str(course))}"
+    tell(f"Set the rules in {course / ASSIGNMENT}, then write the students' starter kit: grader kit {option}")
+    tell(f"Put their zips in {course / INBOX}, then run: grader grade {option}")
 
 
 def hidden(

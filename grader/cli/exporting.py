@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grader.cli.opening import opened, student_named
 from grader.cli.options import HERE, CourseFolder
 from grader.cli.terminal import print_indented, say, tell, text
 from grader.errors import InputError
@@ -27,15 +28,11 @@ def grades(
     course: CourseFolder = HERE,
 ) -> None:
     """List the grades, or explain one line by line."""
-    from grader.course import roster
-    from grader.course.folder import Course
     from grader.course.grades import points
 
-    with Course(course) as opened:
-        opened.sync()
-        book = points.grades(opened.database)
-        with opened.database.reading() as session:
-            wanted = roster.find_student(session, student).id if student else None
+    with opened(course) as database:
+        book = points.grades(database)
+        wanted = student_named(database, student).id if student else None
     for grade in (grade for grade in book.grades if wanted in (None, grade.student_id)):
         outcome = f"no grade. {grade.reason}" if grade.total is None else f"{grade.total:g} of {book.maximum:g}"
         tell(f"{grade.student}: {outcome}")
@@ -56,8 +53,7 @@ def export(
     provisional: Annotated[bool, typer.Option("--provisional", help="For lms: allow grades that may change.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier export.")] = False,
 ) -> None:
-    """Write the grades as a table, into your LMS's own file, or as a zip of feedback pages."""
-    from grader.course.folder import Course
+    """Write the grades as a table, an LMS's file or feedback pages."""
     from grader.course.grades import exports, points
     from grader.course.grades.exports.layouts import MAX_MB
 
@@ -65,23 +61,22 @@ def export(
         raise InputError("Name the gradebook or worksheet that you downloaded: grader export lms FILE.")
     if form is not Form.LMS and (file or column):
         raise InputError("FILE and --column are for `grader export lms`. To choose where to write, give --out.")
-    with Course(course) as opened:
-        opened.sync()
+    with opened(course) as database:
         if file:
             with file.open("rb") as source:
                 content = source.read(MAX_MB * 2**20 + 1)
-            filled = exports.fill_lms(opened.database, content, file.name, column, provisional)
+            filled = exports.fill_lms(database, content, file.name, column, provisional)
             path = _write(out or course, filled.file_name, filled.content, force, source=file)
             _report(filled, path)
             raise typer.Exit(1 if filled.undelivered else 0)
-        book = points.grades(opened.database)
+        book = points.grades(database)
         stem, suffix, make = {
             Form.CSV: ("grades", "csv", exports.plain_csv),
             Form.XLSX: ("grades", "xlsx", exports.plain_xlsx),
             Form.FEEDBACK: ("feedback", "zip", exports.feedback_zip),
         }[form]
         name = f"{stem}{'' if book.final else '-provisional'}.{suffix}"
-        path = _write(out or course, name, make(opened.database), force)
+        path = _write(out or course, name, make(database), force)
     tell(f"Wrote {count(len(book.grades), 'student')} to {path}.")
     say(book.standing, "green" if book.final else "yellow")
 

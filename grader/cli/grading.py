@@ -112,7 +112,7 @@ def show(student: StudentName, course: CourseFolder = HERE) -> None:
 
 def release(student: StudentName, course: CourseFolder = HERE) -> None:
     """Let a student's held or excluded scores into the ranking."""
-    from grader.cli.people import opened, student_named
+    from grader.cli.opening import opened, student_named
     from grader.course.grades import marks
     from grader.course.store.audit import COMMAND_LINE
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grader.cli.grading import work_off_queue
+from grader.cli.opening import student_named
 from grader.cli.options import HERE, CourseFolder, Jobs
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
@@ -71,7 +72,7 @@ def regrade(
     no_wait: NoWait = False,
 ) -> None:
     """Train and score again. Old results stand meanwhile."""
-    from grader.course import lifecycle, roster
+    from grader.course import lifecycle
     from grader.course.folder import Course
     from grader.course.store.audit import COMMAND_LINE
 
@@ -79,8 +80,7 @@ def regrade(
         raise InputError("Name one student, or give --all.")
     with Course(course) as opened:
         opened.sync()
-        with opened.database.reading() as session:
-            student_id = None if student is None else roster.find_student(session, student).id
+        student_id = None if student is None else student_named(opened.database, student).id
         tell(f"Queued {count(lifecycle.regrade(opened.database, COMMAND_LINE, student_id), 'submission')}.")
         if no_wait:
             return

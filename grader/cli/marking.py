@@ -1,13 +1,13 @@
-"""`grader mark`, `override`, `exclude`, `files` and `similarity`."""
+"""`grader mark`, `override` and `exclude`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from grader.cli.options import HERE, CourseFolder, StudentName
-from grader.cli.people import AnyStudent, IdColumn, opened, student_named
-from grader.cli.private_files import free_name, new_private_file, read_table
+from grader.cli.opening import opened, student_named
+from grader.cli.options import HERE, AnyStudent, CourseFolder, IdColumn, StudentName
+from grader.cli.private_files import read_table
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
 from grader.homework import KINDS
@@ -79,7 +79,7 @@ def exclude(
     course: CourseFolder = HERE,
     model: Annotated[str | None, typer.Option(metavar="MLP|LSTM", help="By default, both.")] = None,
 ) -> None:
-    """Keep a student's scores out of every ranking, until `grader release`."""
+    """Keep a student's scores out of every ranking until released."""
     from grader.course.grades import marks
     from grader.course.store.audit import COMMAND_LINE
 
@@ -90,54 +90,3 @@ def exclude(
         found = student_named(database, student)
         marks.exclude(database, found.id, kind, reason, COMMAND_LINE)
     tell(f"Excluded {found.label}'s {kind or ' and '.join(KINDS)}.")
-
-
-def files(
-    student: StudentName,
-    path: Annotated[str | None, typer.Argument(metavar="[FILE]", help="Print this one, as the list names it.")] = None,
-    course: CourseFolder = HERE,
-    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Extract into this new folder.")] = None,
-) -> None:
-    """List, print or extract a student's code, PDF and outputs."""
-    from grader.course.staff import browsing
-    from grader.course.submissions import counted
-
-    with opened(course) as database:
-        found = student_named(database, student)
-        with database.reading() as session:
-            submission = counted(session, found)
-        if submission is None:
-            raise InputError(f"{found.label} has not handed in.")
-        contents = browsing.contents(database, submission.id)
-    for problem in contents.problems:
-        say(problem, "yellow")
-    chosen = [item for item in contents.files if path in (None, item.path)]
-    if path and not chosen:
-        raise InputError(f"{found.label} has no file {path}. Leave it out to list their files.")
-    if out:
-        browsing.extract(chosen, out)
-        tell(f"Wrote {count(len(chosen), 'file')} to {out}. They are a student's: read them, and run nothing.")
-    elif path:
-        if (text := chosen[0].text) is None:
-            raise InputError(f"{path} is not text. Extract it with --out FOLDER.")
-        tell(text.replace("\r\n", "\n"))
-    else:
-        for item in chosen:
-            tell(f"{item.size:>12,}  {item.path if item.path.isprintable() else ascii(item.path)}")
-
-
-def similarity(
-    course: CourseFolder = HERE,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, COURSE/similarity.html.")] = None,
-) -> None:
-    """List hand-ins that share code, and write a page that shows them side by side."""
-    from grader.course.staff.similarity import html_report
-
-    with opened(course) as database:
-        out = out or free_name(course / "similarity.html")
-        with new_private_file(out) as stream:
-            pairs, page = html_report(database)
-            stream.write(page.encode())
-    for pair in pairs:
-        tell(f"{pair.a_label} ({pair.a_share:.0%}) and {pair.b_label} ({pair.b_share:.0%})")
-    tell(f"Wrote {count(len(pairs), 'pair')} to {out}.")

@@ -7,6 +7,8 @@ import typer
 
 CourseFolder = Annotated[Path, typer.Option("--course", metavar="COURSE", help="The course's folder.")]
 StudentName = Annotated[str, typer.Argument(metavar="STUDENT", help="A student's ID or pseudonym.")]
+IdColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="The name or number of the student IDs' column.")]
+AnyStudent = Annotated[str | None, typer.Argument(metavar="[STUDENT]", help="A student's ID or pseudonym.")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, help="Submissions to grade at once. By default, what cores and memory allow.")
 ]

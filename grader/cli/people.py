@@ -1,43 +1,20 @@
-"""`grader roster`, `link`, `extend`, `merge`, `status` and `history`."""
+"""`grader roster`, `link`, `extend` and `merge`."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from grader.cli.options import HERE, LOOPBACK, PORT, CourseFolder, StudentName
+from grader.cli.opening import opened, student_named
+from grader.cli.options import HERE, LOOPBACK, PORT, AnyStudent, CourseFolder, IdColumn, StudentName
 from grader.cli.private_files import free_name, new_private_file, read_table
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
 from grader.plural import count
 
-if TYPE_CHECKING:
-    from grader.course.store.database import Database
-    from grader.course.store.tables import Student
-
 LOCAL_URL = f"http://{LOOPBACK}:{PORT}"
 Url = Annotated[str, typer.Option(metavar="ADDRESS", envvar="GRADER_URL", help="Where people reach the server.")]
-IdColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="The name or number of the student IDs' column.")]
-AnyStudent = Annotated[str | None, typer.Argument(metavar="[STUDENT]", help="A student's ID or pseudonym.")]
-
-
-@contextmanager
-def opened(course: Path) -> Iterator["Database"]:
-    from grader.course.folder import Course
-
-    with Course(course) as folder:
-        folder.sync()
-        yield folder.database
-
-
-def student_named(database: "Database", name: str) -> "Student":
-    from grader.course.roster import find_student
-
-    with database.reading() as session:
-        return find_student(session, name)
 
 
 def roster(
@@ -52,7 +29,7 @@ def roster(
         bool, typer.Option("--new-links", help="Replace every student's link, which signs them all out.")
     ] = False,
 ) -> None:
-    """Add or update the class list, and write the new students' sign-in links."""
+    """Update the class list, and write new students' sign-in links."""
     from grader.course.roster import import_roster
     from grader.course.store.audit import COMMAND_LINE
     from grader.course.students import links
@@ -153,53 +130,3 @@ def merge(
         with database.reading() as session:
             submission = counted(session, target)
     tell(f"Merged {source.label} into {target.label}." + (f" {submission.file_name} counts." if submission else ""))
-
-
-def status(course: CourseFolder = HERE) -> None:
-    """Show the class at a glance."""
-    from grader.course.staff.overview import glance
-
-    with opened(course) as database:
-        view = glance(database)
-    tell(view.title, "bold")
-    tell(f"{len(view.students) - len(view.missing)} of {count(len(view.students), 'student')} handed in.")
-    groups = {
-        "Missing": view.missing,
-        "Late": view.late,
-        "Failed": view.failed,
-        "Partly graded": view.partial,
-        "Waiting": view.waiting,
-        "Grader errors": view.errors,
-        "Held for review": view.held,
-        "Excluded": view.excluded,
-        "Not on the roster": view.strangers,
-        "Report not marked": view.unmarked,
-    }
-    for title, lines in groups.items():
-        if lines:
-            tell(f"{title} ({len(lines)}): {', '.join(line.label for line in lines)}")
-    if view.findings:
-        tell("Commonest findings", "bold")
-    for item in view.findings:
-        tell(f"{item.students:5}  {item.code} ({item.severity})")
-
-
-def history(
-    student: AnyStudent = None,
-    course: CourseFolder = HERE,
-    last: Annotated[int, typer.Option(min=0, max=10**9, help="How many changes to show. 0 shows all.")] = 50,
-) -> None:
-    """Show who changed what, the newest last."""
-    from grader.course.editions import assignment_in_force
-    from grader.course.store import audit
-
-    with opened(course) as database:
-        events = audit.events(database, student_named(database, student).id if student else None, last or None)
-        with database.reading() as session:
-            schedule = assignment_in_force(session).schedule
-    for event in reversed(events):
-        about = f" ({event.student.label})" if event.student else ""
-        detail = f": {' '.join(event.detail.split())}" if event.detail else ""
-        tell(f"{schedule.to_local(event.at):%Y-%m-%d %H:%M}  {event.actor}  {event.action}{about}{detail}")
-    if not events:
-        tell("Nothing is on record.")

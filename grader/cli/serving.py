@@ -1,26 +1,13 @@
-"""`grader serve` and `grader demo`."""
+"""`grader serve`."""
 
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from grader.cli.grading import grade_course
-from grader.cli.options import (
-    HERE,
-    LOOPBACK,
-    PORT,
-    PRIVATE_DAYS,
-    PUBLIC_DAYS,
-    TRAIN_DAYS,
-    CourseFolder,
-    Host,
-    Jobs,
-    Port,
-)
+from grader.cli.options import HERE, LOOPBACK, PORT, CourseFolder, Host, Jobs, Port
 from grader.cli.terminal import say
 from grader.errors import InputError
 
@@ -32,7 +19,7 @@ _THREADS = 16
 _CONNECTIONS = 500
 _LOOK_SECONDS = 1
 _FIRST_TA = "TA"
-_warn = partial(say, style="yellow")
+warn = partial(say, style="yellow")
 
 
 def serve(
@@ -58,56 +45,15 @@ def serve(
 
     url = _site_root(url) if url else None
     with Course(course) as opened:
-        grading = _grading(opened, jobs, no_worker)
-        watch = FolderWatch(opened, _warn)
-        server, address = _start_server(opened, host, port, url, trusted_proxy)
+        grading = graders_for(opened, jobs, no_worker)
+        watch = FolderWatch(opened, warn)
+        server, address = start_server(opened, host, port, url, trusted_proxy)
         collect_reference(opened)
         note_stalled(opened.database, None)
         if not links.ta_names(opened.database):
             token = links.issue(opened.database, None, COMMAND_LINE, _FIRST_TA)
-            _print_link("Sign in as the TA. Keep this link, as it is shown once:", url or address, token)
-        _serve_until_stopped(server, address, watch, grading)
-
-
-def demo(
-    course: CourseFolder = Path("demo-course"), port: Port = PORT, host: Host = LOOPBACK, jobs: Jobs = None
-) -> None:
-    """Grade a sample class and serve its leaderboard."""
-    import secrets
-
-    from grader.course.filing.inbox import collect
-    from grader.course.filing.shipped import SAMPLE_CLASS
-    from grader.course.folder import Course, create_course, is_course
-    from grader.course.jobs.service import FolderWatch
-    from grader.course.staff.reports import class_report
-    from grader.course.store.audit import COMMAND_LINE
-    from grader.course.students import links
-    from grader.prices import simulate_prices
-
-    if not is_course(course):
-        create_course(course, simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS))
-    with Course(course) as opened:
-        if not class_report(opened.database).simulated:
-            raise InputError(f"{course} is a real course, so the sample class stays out of it. Name another --course.")
-        watch = FolderWatch(opened, _warn)
-        server, address = _start_server(opened, host, port)
-        samples = sorted(SAMPLE_CLASS.glob("*/hw4_*"))
-        first = min(samples, key=lambda path: path.name)
-        (student,) = collect(opened, [first], opened.assignment().limits).students
-        tokens = {
-            "Sign in as the TA:": links.issue(opened.database, None, COMMAND_LINE, "Sample TA"),
-            "Or as a sample student:": links.issue(opened.database, student, COMMAND_LINE),
-        }
-
-        def print_links() -> None:
-            for words, token in tokens.items():
-                _print_link(words, address, token)
-
-        say(f"The board at {address} fills as the sample class is graded.", "bold")
-        print_links()
-        grade_course(opened, samples, jobs)
-        print_links()
-        _serve_until_stopped(server, address, watch, _grading(opened, jobs))
+            print_link("Sign in as the TA. Keep this link, as it is shown once:", url or address, token)
+        serve_until_stopped(server, address, watch, grading)
 
 
 def _site_root(url: str) -> str:
@@ -120,14 +66,14 @@ def _site_root(url: str) -> str:
     return address
 
 
-def _print_link(words: str, site: str, token: str) -> None:
+def print_link(words: str, site: str, token: str) -> None:
     from grader.course.students.links import sign_in_address
 
     say(words, "bold")
     say(sign_in_address(site, token))
 
 
-def _start_server(
+def start_server(
     course: "Course", host: str, port: int, url: str | None = None, trusted_proxy: str | None = None
 ) -> tuple[threading.Thread, str]:
     import ipaddress
@@ -174,18 +120,18 @@ def _start_server(
     return thread, f"http://{f'[{shown}]' if is_ipv6 else shown}:{listener.getsockname()[1]}/"
 
 
-def _grading(course: "Course", jobs: int | None, no_worker: bool = False) -> AbstractContextManager[object]:
+def graders_for(course: "Course", jobs: int | None, no_worker: bool = False) -> AbstractContextManager[object]:
     """What runs beside the server. A course on PostgreSQL is graded by Celery workers alone."""
     if course.has_moved:
         from grader.cluster.broker import Announcer
 
-        return Announcer(course.database, _warn)
+        return Announcer(course.database, warn)
     from grader.course.jobs.service import EmbeddedWorker
 
-    return nullcontext() if no_worker else EmbeddedWorker(course.database, jobs, _warn)
+    return nullcontext() if no_worker else EmbeddedWorker(course.database, jobs, warn)
 
 
-def _serve_until_stopped(
+def serve_until_stopped(
     server: threading.Thread, address: str, watch: "FolderWatch", grading: AbstractContextManager[object]
 ) -> None:
     say(f"Serving the board at {address} (Ctrl-C stops it).", "bold")

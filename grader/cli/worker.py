@@ -10,7 +10,7 @@ from grader.cli.terminal import say, tell
 
 
 def move(course: CourseFolder = HERE) -> None:
-    """Move the course's database to the PostgreSQL that GRADER_DATABASE_URL names."""
+    """Move the course's database to PostgreSQL. GRADER_DATABASE_URL says where."""
     from grader.course.folder import DATABASE, require_course
     from grader.course.store import moving
 
@@ -25,7 +25,7 @@ def worker(
         Path | None, typer.Option(metavar="FILE", help="Touched every few seconds while the worker is able to grade.")
     ] = None,
 ) -> None:
-    """Grade as a Celery worker, from GRADER_DATABASE_URL and GRADER_BROKER_URL."""
+    """Grade as a Celery worker. It needs GRADER_DATABASE_URL and GRADER_BROKER_URL."""
     from grader.cluster.worker import run
 
     run(jobs, health_file, say)

@@ -10,7 +10,7 @@ import pytest
 
 import grader.cli
 import grader.sandbox
-from grader.cli import serving, terminal
+from grader.cli import demo, terminal
 from grader.course.ranks.standings import public_board
 from grader.course.students import links
 from grader.errors import Fault
@@ -183,8 +183,8 @@ def test_close_publish_regrade_and_reopen(run, course, scripted):
 
 
 def test_the_demo_prints_a_link_for_the_ta_and_one_for_a_student(run, course, monkeypatch):
-    monkeypatch.setattr(serving, "_start_server", lambda *_: (None, "http://127.0.0.1:8000/"))
-    monkeypatch.setattr(serving, "_serve_until_stopped", lambda *_: None)
+    monkeypatch.setattr(demo, "start_server", lambda *_: (None, "http://127.0.0.1:8000/"))
+    monkeypatch.setattr(demo, "serve_until_stopped", lambda *_: None)
     status, _, err = run("demo", "--course", course.folder)
     tokens = {word.rpartition("/")[2] for word in err.split() if "/sign-in/" in word}
     holders = {links.holder(course.database, links.hash_token(token)).name for token in tokens}

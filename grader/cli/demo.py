@@ -1,0 +1,50 @@
+"""`grader demo`."""
+
+import secrets
+from pathlib import Path
+
+from grader.cli.grading import grade_course
+from grader.cli.options import LOOPBACK, PORT, PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS, CourseFolder, Host, Jobs, Port
+from grader.cli.serving import graders_for, print_link, serve_until_stopped, start_server, warn
+from grader.cli.terminal import say
+from grader.errors import InputError
+
+
+def demo(
+    course: CourseFolder = Path("demo-course"), port: Port = PORT, host: Host = LOOPBACK, jobs: Jobs = None
+) -> None:
+    """Grade a sample class and serve its leaderboard."""
+    from grader.course.filing.inbox import collect
+    from grader.course.filing.shipped import SAMPLE_CLASS
+    from grader.course.folder import Course, create_course, is_course
+    from grader.course.jobs.service import FolderWatch
+    from grader.course.staff.reports import class_report
+    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.students import links
+    from grader.prices import simulate_prices
+
+    if not is_course(course):
+        create_course(course, simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS))
+    with Course(course) as opened:
+        if not class_report(opened.database).simulated:
+            raise InputError(f"{course} is a real course, so the sample class stays out of it. Name another --course.")
+        watch = FolderWatch(opened, warn)
+        server, address = start_server(opened, host, port)
+        samples = sorted(SAMPLE_CLASS.glob("*/hw4_*"))
+        # Filed ahead of the slower reference, so it is graded first and the board soon has a row.
+        first = min(samples, key=lambda path: path.name)
+        (student,) = collect(opened, [first], opened.assignment().limits).students
+        tokens = {
+            "Sign in as the TA:": links.issue(opened.database, None, COMMAND_LINE, "Sample TA"),
+            "Or as a sample student:": links.issue(opened.database, student, COMMAND_LINE),
+        }
+
+        def print_links() -> None:
+            for words, token in tokens.items():
+                print_link(words, address, token)
+
+        say(f"The board at {address} fills as the sample class is graded.", "bold")
+        print_links()
+        grade_course(opened, samples, jobs)
+        print_links()
+        serve_until_stopped(server, address, watch, graders_for(opened, jobs))

@@ -1,0 +1,114 @@
+"""`grader status`, `history`, `files` and `similarity`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grader.cli.opening import opened, student_named
+from grader.cli.options import HERE, AnyStudent, CourseFolder, StudentName
+from grader.cli.private_files import free_name, new_private_file
+from grader.cli.terminal import say, tell
+from grader.errors import InputError
+from grader.plural import count
+
+
+def status(course: CourseFolder = HERE) -> None:
+    """Show the class at a glance."""
+    from grader.course.staff.overview import glance
+
+    with opened(course) as database:
+        view = glance(database)
+    tell(view.title, "bold")
+    tell(f"{len(view.students) - len(view.missing)} of {count(len(view.students), 'student')} handed in.")
+    groups = {
+        "Missing": view.missing,
+        "Late": view.late,
+        "Failed": view.failed,
+        "Partly graded": view.partial,
+        "Waiting": view.waiting,
+        "Grader errors": view.errors,
+        "Held for review": view.held,
+        "Excluded": view.excluded,
+        "Not on the roster": view.strangers,
+        "Report not marked": view.unmarked,
+    }
+    for title, lines in groups.items():
+        if lines:
+            tell(f"{title} ({len(lines)}): {', '.join(line.label for line in lines)}")
+    if view.findings:
+        tell("Commonest findings", "bold")
+    for item in view.findings:
+        tell(f"{item.students:5}  {item.code} ({item.severity})")
+
+
+def history(
+    student: AnyStudent = None,
+    course: CourseFolder = HERE,
+    last: Annotated[int, typer.Option(min=0, max=10**9, help="How many changes to show. 0 shows all.")] = 50,
+) -> None:
+    """Show who changed what, the newest last."""
+    from grader.course.editions import assignment_in_force
+    from grader.course.store import audit
+
+    with opened(course) as database:
+        events = audit.events(database, student_named(database, student).id if student else None, last or None)
+        with database.reading() as session:
+            schedule = assignment_in_force(session).schedule
+    for event in reversed(events):
+        about = f" ({event.student.label})" if event.student else ""
+        detail = f": {' '.join(event.detail.split())}" if event.detail else ""
+        tell(f"{schedule.to_local(event.at):%Y-%m-%d %H:%M}  {event.actor}  {event.action}{about}{detail}")
+    if not events:
+        tell("Nothing is on record.")
+
+
+def files(
+    student: StudentName,
+    path: Annotated[str | None, typer.Argument(metavar="[FILE]", help="Print this one, as the list names it.")] = None,
+    course: CourseFolder = HERE,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Extract into this new folder.")] = None,
+) -> None:
+    """List, print or extract a student's code, PDF and outputs."""
+    from grader.course.staff import browsing
+    from grader.course.submissions import counted
+
+    with opened(course) as database:
+        found = student_named(database, student)
+        with database.reading() as session:
+            submission = counted(session, found)
+        if submission is None:
+            raise InputError(f"{found.label} has not handed in.")
+        contents = browsing.contents(database, submission.id)
+    for problem in contents.problems:
+        say(problem, "yellow")
+    chosen = [item for item in contents.files if path in (None, item.path)]
+    if path and not chosen:
+        raise InputError(f"{found.label} has no file {path}. Leave it out to list their files.")
+    if out:
+        browsing.extract(chosen, out)
+        tell(f"Wrote {count(len(chosen), 'file')} to {out}. They are a student's: read them, and run nothing.")
+    elif path:
+        if (text := chosen[0].text) is None:
+            raise InputError(f"{path} is not text. Extract it with --out FOLDER.")
+        tell(text.replace("\r\n", "\n"))
+    else:
+        for item in chosen:
+            tell(f"{item.size:>12,}  {item.path if item.path.isprintable() else ascii(item.path)}")
+
+
+def similarity(
+    course: CourseFolder = HERE,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, COURSE/similarity.html.")] = None,
+) -> None:
+    """Find hand-ins that share code, and show them side by side."""
+    from grader.course.staff.similarity import html_report
+
+    with opened(course) as database:
+        out = out or free_name(course / "similarity.html")
+        with new_private_file(out) as stream:
+            pairs, page = html_report(database)
+            stream.write(page.encode())
+    for pair in pairs:
+        tell(f"{pair.a_label} ({pair.a_share:.0%}) and {pair.b_label} ({pair.b_share:.0%})")
+    tell(f"Wrote {count(len(pairs), 'pair')} to {out}.")
