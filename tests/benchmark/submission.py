@@ -73,5 +73,7 @@ def handin(student="s1", epochs=EPOCHS):
     return handins.handin(student, {f"hw4_{student}.py": code, f"hw4_{student}.ipynb": notebook(code)})
 
 
-def notebook(*cells):
-    return nbformat.writes(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells]))
+def notebook(code):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cell = nbformat.v4.new_code_cell(code, id="code")
+    return nbformat.writes(nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}))

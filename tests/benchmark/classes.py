@@ -1,0 +1,27 @@
+"""A class of real submissions: beside Otter-Grader, on fewer cores, graded again, and beside a tenth of it."""
+
+from tests.benchmark.command import course_of, grade, grade_class, growth_rows
+from tests.benchmark.rivals import run_otter
+from tests.benchmark.submission import EPOCHS, handin
+from tests.benchmark.table import Row
+
+
+def rows(students=20, few=2, epochs=EPOCHS):
+    zips = {f"s{number}": handin(f"s{number}", epochs) for number in range(1, students + 1)}
+    name = f"A class of {students}"
+    with course_of(zips) as course:
+        first, again = grade(course), grade(course)
+    assert "2 at a time" in first.messages, first.messages
+    assert again.results == first.results
+    yield Row(f"{name}, graded again unchanged", again.seconds, "The first run", first.seconds, 0.02)
+
+    otter = run_otter(list(zips), epochs, jobs=2)
+    yield Row(f"{name}, on two cores", first.seconds, "Otter-Grader's `otter run`, two at once", otter, 1.25)
+
+    small = grade_class(dict(list(zips.items())[:few]))
+    yield from growth_rows(name, first, f"A class of {few}", small)
+
+    one_core = grade_class(zips, cores=1)
+    assert "1 at a time" in one_core.messages, one_core.messages
+    assert [result["models"] for result in one_core.results] == [result["models"] for result in first.results]
+    yield Row(f"{name}, on two cores", first.seconds, "On one core", one_core.seconds, 1.7, faster=True)
