@@ -1,6 +1,6 @@
 """A class of real submissions: beside Otter-Grader, on fewer cores, graded again, and beside a tenth of it."""
 
-from tests.benchmark.command import course_of, grade, grade_class, growth_rows
+from tests.benchmark.grade_runs import course_of, grade, grade_class, growth_rows
 from tests.benchmark.rivals import run_otter
 from tests.benchmark.submission import EPOCHS, handin
 from tests.benchmark.table import Row

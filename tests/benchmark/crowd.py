@@ -1,6 +1,6 @@
 """The grader's own work for a very large class. The pipeline is scripted, so no student's code runs."""
 
-from tests.benchmark.command import grade_class, growth_rows
+from tests.benchmark.grade_runs import grade_class, growth_rows
 from tests.course.support import scripted_zip
 
 

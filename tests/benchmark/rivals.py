@@ -15,7 +15,7 @@ from grader.homework import KINDS, TRAINING_FILE
 from grader.prices import write_days
 from grader.runtimes.folder import install
 from tests.benchmark import submission
-from tests.benchmark.command import on_cores, prices, timed
+from tests.benchmark.grade_runs import on_cores, prices, timed
 
 _TRAIN = f"""\
 import time

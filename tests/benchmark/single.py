@@ -1,6 +1,6 @@
 """One submission: what grading adds to its own code, and what more hidden days cost."""
 
-from tests.benchmark.command import grade_class, growth_rows
+from tests.benchmark.grade_runs import grade_class, growth_rows
 from tests.benchmark.rivals import run_bare
 from tests.benchmark.submission import EPOCHS, handin
 from tests.benchmark.table import Row
