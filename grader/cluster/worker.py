@@ -14,10 +14,10 @@ from celery.exceptions import SecurityWarning
 from sqlalchemy import func, inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from grader import pipeline, sandbox
+from grader import sandbox
 from grader.assignment import Assignment
 from grader.cluster.broker import TASK, celery_app, nudge
-from grader.course.editions import assignment_in_force
+from grader.course.editions import assignment_in_force, is_made_by_this_grader
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
 from grader.course.jobs.service import ERROR_REST, note_stalled
@@ -148,7 +148,7 @@ class Worker:
 def _mismatch(database: Database) -> str | None:
     """What sets this host apart from the course's, so that it would spoil the jobs that it took."""
     with database.reading() as session:
-        if session.get_one(Settings, 1).edition.pipeline_version != pipeline.VERSION:
+        if not is_made_by_this_grader(session.get_one(Settings, 1).edition):
             return "It has another version of the grader than the server. Install the same on both."
     if abs(ahead := _seconds_ahead(database)) > CLOCK_SECONDS:
         return f"Its clock is {ahead:+.0f} s from the database's. Set both by NTP."

@@ -1,10 +1,11 @@
 """Records the prices and rules that are in force, and reads them back for a worker."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlalchemy.orm import Session
 
-from grader import pipeline
+from grader import pipeline, runtimes
 from grader.assignment import Assignment
 from grader.course.store.database import get_blob, insert_if_absent, key_of, put_blob
 from grader.course.store.tables import Edition, Settings
@@ -13,6 +14,10 @@ from grader.homework import PARTS, TRAINING_FILE
 from grader.prices import read_days, read_training, write_days
 from grader.prices.days import Day, HiddenDays, TrainingFile
 from grader.scoring import last_price_mse
+
+# Every job asks for the same few files.
+_parsed_training = lru_cache(2)(read_training)
+_parsed_days = lru_cache(6)(read_days)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ def adopt(session: Session, materials: Materials, simulated: bool = False) -> No
 
     inputs = {
         "pipeline_version": pipeline.VERSION,
+        "runtime_pins": _pins_of(assignment.training.runtime),
         "rules": assignment.model_dump(
             include={"training": True, "limits": True, "scoring": True}, exclude={"scoring": {"review_ratio"}}
         ),
@@ -62,16 +68,27 @@ def adopt(session: Session, materials: Materials, simulated: bool = False) -> No
     session.add(settings)
 
 
+def is_made_by_this_grader(edition: Edition) -> bool:
+    """Otherwise this grader's results would stand in one ranking with another's."""
+    ours = pipeline.VERSION, _pins_of(edition.rules["training"]["runtime"])
+    return (edition.pipeline_version, edition.runtime_pins) == ours
+
+
+def _pins_of(runtime: str) -> str:
+    """The same for a CPU and a GPU, so that workers of both kinds can serve one course."""
+    return runtimes.fingerprint(*(path.read_text() for path in sorted(runtimes.FOLDER.glob(f"{runtime}*.txt"))))
+
+
 def assignment_in_force(session: Session) -> Assignment:
     return Assignment.model_validate(session.get_one(Settings, 1).assignment)
 
 
 def materials_of(session: Session, edition: Edition, with_hidden: bool = True) -> Materials:
     def days(digest: str | None) -> tuple[Day, ...]:
-        return read_days(get_blob(session, digest), "the stored hidden days") if digest and with_hidden else ()
+        return _parsed_days(get_blob(session, digest), "the stored hidden days") if digest and with_hidden else ()
 
     return Materials(
         Assignment.model_validate(edition.rules),
-        read_training(get_blob(session, edition.training_file), TRAINING_FILE),
+        _parsed_training(get_blob(session, edition.training_file), TRAINING_FILE),
         HiddenDays(days(edition.context_days), days(edition.public_days), days(edition.private_days)),
     )

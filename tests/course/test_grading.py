@@ -1,12 +1,14 @@
 """What runs again after each kind of change, and the verdicts."""
 
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from grader import pipeline
+from grader import pipeline, runtimes
 from grader.course.jobs import queue
-from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices
+from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices, reports, work
 
 SCORING = {"public": 1, "private": 1, "literal": 1}
 EVERYTHING = {"prepare": 1, **SCORING}
@@ -67,6 +69,22 @@ def test_an_edited_price_is_noticed_and_other_line_ends_are_not(graded, scripted
 def test_a_new_pipeline_version_redoes_everything(graded, scripted, monkeypatch):
     monkeypatch.setattr(pipeline, "VERSION", pipeline.VERSION + 1)
     grade(graded)
+    assert scripted.take_steps("r1") == EVERYTHING
+
+
+def test_a_new_pin_redoes_everything_and_the_old_grader_takes_no_part(graded, scripted, monkeypatch, tmp_path):
+    with monkeypatch.context() as upgraded:
+        upgraded.setattr(runtimes, "FOLDER", shutil.copytree(runtimes.FOLDER, tmp_path / "runtimes"))
+        runtimes.pins("2018").write_text("tensorflow==1.9.0")
+        grade(graded)
+        assert scripted.calls == [], "The course does not use that runtime."
+        runtimes.pins("current").write_text("tensorflow==3.0.0")
+        enqueue(graded)
+        with monkeypatch.context() as older:
+            older.setattr(runtimes, "FOLDER", Path(runtimes.__file__).parent)
+            work(graded)
+        assert (scripted.calls, reports(graded)["r1"].status) == ([], "error")
+        assert grade(graded)["r1"].status == "graded"
     assert scripted.take_steps("r1") == EVERYTHING
 
 

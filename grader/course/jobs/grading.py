@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from grader import pipeline
-from grader.course.editions import materials_of
+from grader.course.editions import is_made_by_this_grader, materials_of
 from grader.course.jobs import queue
 from grader.course.store import audit
 from grader.course.store.database import DISK_FULL, Database, get_blob, insert_if_absent, is_disk_full, key_of, put_blob
@@ -69,7 +69,7 @@ class Grading:
             raise
 
     def _run_steps(self) -> None:
-        if self._edition.pipeline_version != pipeline.VERSION:
+        if not is_made_by_this_grader(self._edition):
             raise Fault("Another version of the grader is working on this course. Stop one of the two.")
         with self._sandboxes:
             if self._source == "dry-run":
@@ -211,6 +211,7 @@ class Grading:
         edition = self._edition
         return {
             "pipeline_version": edition.pipeline_version,
+            "runtime_pins": edition.runtime_pins,
             "training_file": edition.training_file,
             "training": edition.rules["training"],
             "limits": edition.rules["limits"],

@@ -59,11 +59,12 @@ class Blob(Base):
 
 
 class Edition(Base):
-    """One set of prices, rules and pipeline version. Scores are compared within an edition only."""
+    """One set of prices, rules, pipeline version and runtime pins. Scores are compared within an edition only."""
 
     __tablename__ = "editions"
     key: Mapped[str] = mapped_column(HASH, primary_key=True)
     pipeline_version: Mapped[int]
+    runtime_pins: Mapped[str] = mapped_column(HASH)
     rules: Mapped[dict[str, Any]] = mapped_column(JSON)
     training_file: Mapped[str] = mapped_column(ForeignKey("blobs.digest"))
     context_days: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
@@ -105,7 +106,7 @@ class Student(Base):
     __tablename__ = "students"
     __table_args__ = (UniqueConstraint("folded_name", "is_reference"),)
     id: Mapped[int] = mapped_column(primary_key=True)
-    name: Mapped[str]
+    name: Mapped[str] = mapped_column(index=True)
     """The ID that the hand-in's files are checked against."""
     mark: Mapped[str]
     """Tells apart people who claim one ID, or none. Empty for the holder of the plain ID."""
@@ -169,7 +170,7 @@ class Account(Base):
     user_id: Mapped[str]
     """Canvas's user ID, Moodle's participant ID, Blackboard's username or the address known to Gradescope."""
     name: Mapped[str]
-    student_id: Mapped[int] = mapped_column(ForeignKey("students.id"))
+    student_id: Mapped[int] = mapped_column(ForeignKey("students.id"), index=True)
 
     student: Mapped[Student] = relationship(back_populates="accounts")
 
@@ -205,7 +206,7 @@ class Attempt(Base):
 
     __tablename__ = "attempts"
     submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
-    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), index=True)
     order: Mapped[int] = mapped_column(BigInteger)
     """Larger for a later attempt of this account, and 0 where the LMS does not say."""
     late: Mapped[bool | None]
@@ -289,7 +290,7 @@ class Job(Base):
     state: Mapped[JobState] = mapped_column(WORD, index=True)
     lease: Mapped[str | None] = mapped_column(HASH)
     available_at: Mapped[datetime] = mapped_column(default=now)
-    """When a queued job may start, or a running job's lease ends."""
+    """When a queued job may start, a running job's lease ends, or a job in error is tried again."""
     faults: Mapped[int] = mapped_column(default=0)
     last_fault: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
     """For the TA alone: it may quote a sandbox that saw hidden prices."""

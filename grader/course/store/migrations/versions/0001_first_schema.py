@@ -56,6 +56,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("folded_name", "is_reference", name=op.f("uq_students_folded_name_is_reference")),
         sa.UniqueConstraint("pseudonym", name=op.f("uq_students_pseudonym")),
     )
+    op.create_index(op.f("ix_students_name"), "students", ["name"], unique=False)
     op.create_table(
         "walks",
         sa.Column("method", sa.Text(), nullable=False),
@@ -78,10 +79,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_accounts")),
         sa.UniqueConstraint("lms", "user_id", name=op.f("uq_accounts_lms_user_id")),
     )
+    op.create_index(op.f("ix_accounts_student_id"), "accounts", ["student_id"], unique=False)
     op.create_table(
         "editions",
         sa.Column("key", sa.String(length=64), nullable=False),
         sa.Column("pipeline_version", sa.Integer(), nullable=False),
+        sa.Column("runtime_pins", sa.String(length=64), nullable=False),
         sa.Column("rules", sa.JSON(), nullable=False),
         sa.Column("training_file", sa.String(length=64), nullable=False),
         sa.Column("context_days", sa.String(length=64), nullable=True),
@@ -192,6 +195,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name=op.f("fk_attempts_submission_id")),
         sa.PrimaryKeyConstraint("submission_id", name=op.f("pk_attempts")),
     )
+    op.create_index(op.f("ix_attempts_account_id"), "attempts", ["account_id"], unique=False)
     op.create_table(
         "entries",
         sa.Column("student_id", sa.Integer(), nullable=False),
