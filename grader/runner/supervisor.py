@@ -7,7 +7,7 @@ import importlib
 import os
 import platform
 import sys
-from typing import Dict, List
+from typing import Dict, Iterator, List, Tuple
 
 from . import compat, frames
 from .folder import Folder
@@ -15,7 +15,7 @@ from .log import Log
 from .serving import answer
 from .worker import Worker
 
-_SAFE_TO_FORK = ("matplotlib", "scipy", "seaborn", "sklearn", "statsmodels")
+_SAFE_TO_FORK = ("IPython", "matplotlib", "mpl_toolkits", "pylab", "scipy", "seaborn", "sklearn", "statsmodels", "tqdm")
 
 
 class Supervisor(Folder):
@@ -26,15 +26,17 @@ class Supervisor(Folder):
 
     def boot(self, keras: str, sources: List[str]) -> Dict[str, str]:
         """Imports what every worker would otherwise import again. None of `sources` is run."""
+        gc.disable()  # Imports make many objects, and hardly any garbage.
         compat.install(keras)
         for name in ("keras", "h5py", "pandas"):
             importlib.import_module(name)
-        for name in _imported_by(sources):
-            if name.split(".")[0] in _SAFE_TO_FORK:
-                with contextlib.suppress(ImportError):
-                    importlib.import_module(name)
-        if hasattr(gc, "freeze"):  # Or each worker's collections would copy and scan all of TensorFlow.
-            gc.freeze()
+        for module, members in _imported_by(sources):
+            if module.split(".")[0] in _SAFE_TO_FORK:
+                with contextlib.suppress(Exception, SystemExit):  # The worker meets it again, as the student's.
+                    __import__(module, fromlist=members)
+        # Or each worker's collections would copy and scan all of TensorFlow. Python 3.6 can only age it.
+        getattr(gc, "freeze", gc.collect)()
+        gc.enable()
         self.keep_scratch()
         versions = {name: sys.modules[name].__version__ for name in ("tensorflow", "keras", "numpy", "pandas")}
         return dict(versions, python=platform.python_version())
@@ -56,16 +58,15 @@ class Supervisor(Folder):
         return self._log.take()
 
 
-def _imported_by(sources: List[str]) -> List[str]:
-    names: List[str] = []
+def _imported_by(sources: List[str]) -> Iterator[Tuple[str, List[str]]]:
+    """Each module, and the names taken from it: those may be modules too, as in `from sklearn import metrics`."""
     for source in sources:
         with contextlib.suppress(SyntaxError, ValueError, RecursionError):
             for node in ast.walk(ast.parse(source)):
                 if isinstance(node, ast.Import):
-                    names += [alias.name for alias in node.names]
+                    yield from ((alias.name, []) for alias in node.names)
                 elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                    names.append(node.module)
-    return names
+                    yield node.module, [alias.name for alias in node.names]
 
 
 def main(log_bytes: int) -> None:
