@@ -4,15 +4,14 @@ import os
 import re
 import signal
 from contextlib import suppress
-from pathlib import Path
 
 from grader.sandbox.interface import Limit, Quota
 from grader.sandbox.supervised import MB, WRITABLE
 
 _SUPERVISOR = "1"
 # Pages of the runtime's files are left out: the kernel can drop them, and all sandboxes share them.
-_RESIDENT = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s+(\d+) kB", re.MULTILINE)
-_PROPORTIONAL = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+) kB", re.MULTILINE)
+_RESIDENT = re.compile(rb"\n(?:RssAnon|RssShmem|VmSwap):\s+(\d+) kB")
+_PROPORTIONAL = re.compile(rb"\n(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+) kB")
 
 
 class Watch:
@@ -21,13 +20,13 @@ class Watch:
     def __init__(self, supervisor: int, quota: Quota) -> None:
         # A descriptor, unlike a process id, can never come to mean another process.
         self._descriptor = os.open(f"/proc/{supervisor}/root", os.O_PATH)
-        self._root = Path(f"/proc/self/fd/{self._descriptor}")
+        self._root = f"/proc/self/fd/{self._descriptor}"
         self._quota = quota
 
     def excess(self) -> tuple[Limit, list[str]] | None:
         """The limit that is broken now, and the processes that must die for it."""
         disks = [os.statvfs(f"{self._root}{folder}") for folder in WRITABLE]
-        processes = [name for name in os.listdir(self._root / "proc") if name.isdigit() and name != _SUPERVISOR]
+        processes = [name for name in os.listdir(f"{self._root}/proc") if name.isdigit() and name != _SUPERVISOR]
         if any(disk.f_files - disk.f_ffree > self._quota.files for disk in disks):
             return "files", processes
         room = self._quota.memory_mb * MB - sum((disk.f_blocks - disk.f_bfree) * disk.f_frsize for disk in disks)
@@ -43,7 +42,7 @@ class Watch:
 
     def kill(self, process: str) -> None:
         with suppress(FileNotFoundError, ProcessLookupError):
-            descriptor = os.open(self._root / "proc" / process, os.O_DIRECTORY)
+            descriptor = os.open(f"{self._root}/proc/{process}", os.O_DIRECTORY)
             try:
                 signal.pidfd_send_signal(descriptor, signal.SIGKILL)
             finally:
@@ -53,10 +52,19 @@ class Watch:
         os.close(self._descriptor)
 
     def _size(self, process: str, table: str, fields: re.Pattern[bytes]) -> int:
-        # Any living thread can tell. The first one may have exited and left the others running.
+        if (size := self._read(f"proc/{process}/{table}", fields)) is not None:
+            return size
+        # The first thread may have exited and left the others running. Any of those can tell.
         with suppress(FileNotFoundError, ProcessLookupError):
-            for thread in (self._root / "proc" / process / "task").iterdir():
-                with suppress(FileNotFoundError, ProcessLookupError):
-                    if sizes := fields.findall((thread / table).read_bytes()):
-                        return sum(map(int, sizes)) * 1024
+            for thread in os.listdir(f"{self._root}/proc/{process}/task"):
+                if (size := self._read(f"proc/{process}/task/{thread}/{table}", fields)) is not None:
+                    return size
         return 0
+
+    def _read(self, table: str, fields: re.Pattern[bytes]) -> int | None:
+        try:
+            with open(f"{self._root}/{table}", "rb", buffering=0) as file:
+                sizes = fields.findall(file.readall())
+        except (FileNotFoundError, ProcessLookupError):
+            return None
+        return sum(map(int, sizes)) * 1024 if sizes else None

@@ -37,6 +37,22 @@ def test_memory_is_summed_over_processes(start):
     assert sandbox.breached() == "memory"
 
 
+def test_memory_is_seen_after_the_first_thread_has_exited(start):
+    sandbox = start("""
+        import ctypes, threading, time
+        def hog():
+            time.sleep(0.1)
+            hoard = b"x" * (400 << 20)
+            time.sleep(30)
+            print("kept")
+        threading.Thread(target=hog).start()
+        ctypes.CDLL(None).pthread_exit(0)
+    """)
+    with pytest.raises(Ended):
+        line(sandbox)
+    assert sandbox.breached() == "memory"
+
+
 def test_pages_that_forks_share_count_once(start):
     sandbox = start("""
         import os, time
