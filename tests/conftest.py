@@ -14,7 +14,7 @@ def backend():
 
 @pytest.fixture(scope="session")
 def docker_api():
-    from grader.sandbox.docker import connect
+    from grader.sandbox.engine import connect
 
     try:
         return connect()

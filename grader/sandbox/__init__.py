@@ -46,7 +46,8 @@ def _choose(runtime: str, choice: str, say: Callable[[str], None]) -> Backend:
         raise gpus.unmet("bubblewrap gives none. To use Docker, run: export GRADER_SANDBOX=docker")
     # Imported late: the SDK is slow to load, and commands that run nothing must work on any system.
     if choice != "bubblewrap":
-        from grader.sandbox.docker import Docker, connect
+        from grader.sandbox.docker import Docker
+        from grader.sandbox.engine import connect
 
         try:
             api = connect()

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.sandbox import docker, open_backend, probes
+from grader.sandbox import engine, open_backend, probes
 from grader.sandbox.interface import Quota
 from grader.sandbox.supervised import NOBODY, Stream, Supervised
 
@@ -78,7 +78,7 @@ def test_a_promised_gpu_that_tensorflow_does_not_use_fails(monkeypatch, backend)
 
 
 def test_an_engine_that_refuses_us_is_not_passed_over_in_silence(monkeypatch, tmp_path, backend):
-    connect, user, said = docker.connect, os.geteuid(), []
+    connect, user, said = engine.connect, os.geteuid(), []
 
     def connect_as_an_ordinary_user():
         os.seteuid(user or NOBODY)
@@ -87,10 +87,10 @@ def test_an_engine_that_refuses_us_is_not_passed_over_in_silence(monkeypatch, tm
         finally:
             os.seteuid(user)
 
-    monkeypatch.setattr(docker, "connect", connect_as_an_ordinary_user)
+    monkeypatch.setattr(engine, "connect", connect_as_an_ordinary_user)
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/engine")
-    with socket.socket(socket.AF_UNIX) as engine:
-        engine.bind(f"{tmp_path}/engine")
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"{tmp_path}/engine")
         (tmp_path / "engine").chmod(0)
         assert open_backend(choice="auto", say=said.append).name == "bubblewrap"
     assert "usermod -aG docker" in said[0]

@@ -15,7 +15,7 @@ import pytest
 from grader.course.filing.inbox import collect
 from grader.course.folder import Course
 from grader.sandbox import open_backend
-from grader.sandbox.docker import OWNER_LABEL, connect
+from grader.sandbox.engine import OWNER_LABEL, connect
 from tests.cluster.servers import missing, until
 from tests.cluster.support import assert_right, grader, jobs, right_score, short_course
 from tests.course.support import reports

@@ -9,7 +9,7 @@ import pytest
 from grader.errors import Fault
 from grader.runtimes.image import cpu_image
 from grader.sandbox import open_backend
-from grader.sandbox.docker import HOST_LABEL, OWNER_LABEL, _host
+from grader.sandbox.engine import HOST_LABEL, OWNER_LABEL, this_host
 from tests.sandbox.programs import IDLE, QUOTA, line, marked, soon
 
 
@@ -39,7 +39,7 @@ def test_opening_removes_a_dead_graders_containers_and_no_others(docker_backend,
     dead = subprocess.Popen([sys.executable, "-c", ""])
     dead.wait()
     program, mark = marked(IDLE)
-    labels = {HOST_LABEL: _host(), OWNER_LABEL: str(dead.pid)}
+    labels = {HOST_LABEL: this_host(), OWNER_LABEL: str(dead.pid)}
     docker_api.create_container(cpu_image(docker_api, "current", print), ["echo", mark], labels=labels)
     with closing(docker_backend.start(["-u", "-c", program], {}, QUOTA)):
         assert open_backend(choice="auto").name == "docker"

@@ -29,7 +29,7 @@ from grader.sandbox import docker, open_backend
 from tests.sandbox.cards import with_cards
 from tests.sandbox.programs import IDLE, QUOTA
 docker._device_requests = lambda card: []
-docker._host = lambda: "another host"
+docker.this_host = lambda: "another host"
 sandbox = with_cards(open_backend(choice="docker"), sys.argv[1:]).start(["-c", IDLE], {}, QUOTA, gpu=True)
 print("holding", flush=True)
 input()
