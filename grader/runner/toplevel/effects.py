@@ -5,6 +5,8 @@ import os
 import re
 from typing import Any, Dict, Iterable, List, Optional, Sequence, Set, Tuple
 
+from .syntax import bound_name, local_names, parameters, root, shared_names, text
+
 OUTPUTS = "file:outputs"
 """Files count as globals too, under names that no variable can have. This one stands for the demo's own CSVs."""
 
@@ -17,35 +19,6 @@ _WRITER = re.compile(r"dump|save\w*|to_(csv|pickle|json|hdf)|tofile|ModelCheckpo
 _READER = re.compile(r"load\w*|read_\w+|genfromtxt|fromfile")
 _OUTPUT_NAME = re.compile(r"(^|MLP|LSTM|%s|})_(data|labels)\.csv$")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-
-
-def text(node: Optional[ast.AST]) -> Optional[str]:
-    """The value of a string literal. Python 3.6 has its own node for them."""
-    value = getattr(node, {"Constant": "value", "Str": "s"}.get(type(node).__name__, ""), None)
-    return value if isinstance(value, str) else None
-
-
-def root(node: ast.AST) -> Optional[str]:
-    """`a`, for `a.b[0].c`."""
-    while isinstance(node, (ast.Attribute, ast.Subscript, ast.Starred)):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else None
-
-
-def bound_name(alias: ast.alias) -> str:
-    return alias.asname or alias.name.split(".")[0]
-
-
-def _shared(value: ast.AST) -> Set[str]:
-    """The names whose objects, and not copies of them, an expression may yield."""
-    if isinstance(value, (ast.Tuple, ast.List, ast.Dict)):
-        return {name for part in ast.iter_child_nodes(value) for name in _shared(part)}
-    if isinstance(value, ast.Call):
-        if isinstance(value.func, ast.Attribute) and value.func.attr in ("items", "values", "get"):
-            return _shared(value.func.value)
-        together = getattr(value.func, "id", None) in ("zip", "enumerate")
-        return {name for part in value.args if together for name in _shared(part)}
-    return {root(value) or ""} - {""}
 
 
 class Effects:
@@ -137,13 +110,13 @@ class Scope:
     def changed_arguments(self, name: str, call: ast.Call) -> List[ast.expr]:
         changed = []
         for code in self._code.get(name, []):
-            given = list(zip(_parameters(code), call.args)) + [(each.arg or "", each.value) for each in call.keywords]
+            given = list(zip(parameters(code), call.args)) + [(each.arg or "", each.value) for each in call.keywords]
             changed += [value for key, value in given if key in self._summary(code, None).changed_parameters]
         return changed
 
     def changes_its_object(self, method: str) -> bool:
         return bool(_MUTATOR.fullmatch(method)) or any(
-            self._summary(code, None).changed_parameters.intersection(_parameters(code)[:1])
+            self._summary(code, None).changed_parameters.intersection(parameters(code)[:1])
             for code in self._methods.get(method, [])
         )
 
@@ -162,33 +135,6 @@ class Scope:
         return self._summaries[code, mode]
 
 
-def _parameters(function: Any) -> List[str]:
-    arguments = function.args
-    listed = getattr(arguments, "posonlyargs", []) + arguments.args + arguments.kwonlyargs
-    return [each.arg for each in listed + [arguments.vararg, arguments.kwarg] if each]
-
-
-def _locals(function: Any) -> Set[str]:
-    names: Set[str] = set(_parameters(function))
-    declared: Set[str] = set()
-    pending = list(function.body) if isinstance(function.body, list) else []
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Global):
-            declared.update(node.names)
-        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.alias):
-            names.add(bound_name(node))
-        elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            names.add(node.name)
-        elif isinstance(node, ast.comprehension):
-            pending += [node.iter, *node.ifs]
-        elif not isinstance(node, ast.Lambda):
-            pending += ast.iter_child_nodes(node)
-    return names - declared
-
-
 class _Walker(ast.NodeVisitor):
     """Visits code in the order in which it runs."""
 
@@ -200,7 +146,7 @@ class _Walker(ast.NodeVisitor):
         self.aliases = scope.aliases if deferred else {}
 
     def run(self, function: Any) -> None:
-        outer, self.local = self.local, self.local | _locals(function)
+        outer, self.local = self.local, self.local | local_names(function)
         self._block(function.body if isinstance(function.body, list) else [function.body])
         self.local = outer
 
@@ -236,7 +182,7 @@ class _Walker(ast.NodeVisitor):
             self.effects.assigned.add(name)
 
     def _change(self, node: ast.AST) -> None:
-        for name in self._with_aliases(_shared(node)):
+        for name in self._with_aliases(shared_names(node)):
             if name in self.local:
                 self.effects.changed_parameters.add(name)
             elif name not in self.scope.imported:
@@ -246,7 +192,7 @@ class _Walker(ast.NodeVisitor):
         return names.union(*(self.aliases.get(name, ()) for name in names))
 
     def _alias(self, target: ast.expr, value: ast.expr) -> None:
-        shared = self._with_aliases(_shared(value))
+        shared = self._with_aliases(shared_names(value))
         for part in ast.walk(target):
             if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
                 self.aliases[part.id] = shared

@@ -5,7 +5,8 @@ import copy
 import re
 from typing import Iterable, Iterator, List, NamedTuple, Optional, Set, Tuple
 
-from .effects import OUTPUTS, Effects, Scope, bound_name, root, text
+from .effects import OUTPUTS, Effects, Scope
+from .syntax import bound_by, bound_name, root, text
 
 _SETTING = re.compile(
     r"(\w+\.)*\w*(seed|seeds|chdir|set_session|set_floatx|set_option|filterwarnings|set_memory_growth)"
@@ -57,7 +58,7 @@ def make_plan(
     except RecursionError:
         live = roots.union(*(step.writes for step in steps))
 
-    bound = {name for step in steps if not step.main_only for name in _bound_by(step.statement)}
+    bound = {name for step in steps if not step.main_only for name in bound_by(step.statement)}
     for step, _, chosen in _backwards(steps, live, bound, with_settings=False):
         step.needed = chosen
     for step, after, chosen in _backwards(steps, live, bound, with_settings=True):
@@ -96,10 +97,10 @@ def _describe(step: Step, scope: Scope) -> None:
     except RecursionError:
         effects = Effects()
         effects.reads = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-        effects.writes = _bound_by(statement)
+        effects.writes = bound_by(statement)
     step.reads, step.writes = effects.reads, effects.writes
     if isinstance(statement, (ast.Assign, ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)):
-        step.replaces = _bound_by(statement) & effects.assigned
+        step.replaces = bound_by(statement) & effects.assigned
     step.is_setting = _is_setting(statement, scope.imported)
 
     uses_demo = scope.demo in effects.calls and not isinstance(statement, (ast.FunctionDef, ast.ClassDef))
@@ -107,25 +108,9 @@ def _describe(step: Step, scope: Scope) -> None:
         step.reads.discard(OUTPUTS)
         step.writes.add(OUTPUTS)
         # The grader makes that call itself, so what it would leave behind is no dependency.
-        step.trains_by_demo = "train" in effects.texts and scope.demo not in _bound_by(statement)
+        step.trains_by_demo = "train" in effects.texts and scope.demo not in bound_by(statement)
         if step.trains_by_demo:
-            step.reads, step.writes = set(), _bound_by(statement)
-
-
-def _bound_by(statement: ast.AST) -> Set[str]:
-    """The names that a statement binds in its own text."""
-    names, pending = set(), [statement]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(bound_name(node))
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif not isinstance(node, ast.comprehension):
-            pending += ast.iter_child_nodes(node)
-    return names
+            step.reads, step.writes = set(), bound_by(statement)
 
 
 def _is_setting(statement: ast.stmt, imported: Set[str]) -> bool:
