@@ -5,19 +5,18 @@ import io
 import json
 import re
 import unicodedata
-import warnings
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from grader.errors import InputError
+from grader.workbooks import is_workbook, worksheets
 
 MAX_MB = 8
 MAX_ROWS = 20_000
 MAX_COLUMNS = 500
 HEADER_WITHIN = 50
-_UNPACKED_MB = 64
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 
 IsHeader = Callable[[Sequence[str]], bool]
 
@@ -74,7 +73,7 @@ def read_sheet(content: bytes, name: str, is_header: IsHeader) -> Sheet:
         raise InputError(f"{name} is larger than {MAX_MB} MB, which is too much for a list of students.")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f'{name} is an old .xls workbook, or has a password. Save it as .xlsx or as "CSV UTF-8".')
-    read = _read_workbook if content.startswith(b"PK\x03\x04") else _read_csv
+    read = _read_workbook if is_workbook(content) else _read_csv
     sheet = read(content, name, is_header)
     if not any(cell.strip() for row in sheet.rows for cell in row):
         raise InputError(f"{name} is empty.")
@@ -88,10 +87,10 @@ def _read_csv(content: bytes, name: str, is_header: IsHeader) -> Sheet:
     except UnicodeDecodeError as error:
         raise InputError(f'{name} is not UTF-8 text. Save it as .xlsx or as "CSV UTF-8".') from error
     lines = io.StringIO(text, newline="").readlines()
-    if len(lines) > MAX_ROWS or any(line.count(mark) > 4 * MAX_COLUMNS for line in lines for mark in _SEPARATORS):
+    if len(lines) > MAX_ROWS or any(line.count(mark) > 4 * MAX_COLUMNS for line in lines for mark in SEPARATORS):
         raise _too_large(name)
     top = lines[:HEADER_WITHIN]
-    by_use = sorted(_SEPARATORS, key=lambda mark: -sum(mark in line for line in top))
+    by_use = sorted(SEPARATORS, key=lambda mark: -sum(mark in line for line in top))
     headers = {
         mark: (found, rows) for mark in by_use if (found := _header(rows := _peek(top, mark), is_header)) is not None
     }
@@ -120,42 +119,28 @@ def _header(rows: list[list[str]], is_header: IsHeader) -> int | None:
 
 
 def _read_workbook(content: bytes, name: str, is_header: IsHeader) -> Sheet:
-    try:
-        sheets = [
-            Sheet(name, rows, _header(rows, is_header), worksheet=tab) for tab, rows in _tabs(content, name) if rows
-        ]
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
-        raise InputError(
-            f'{name} is no .xlsx workbook that can be read. Save it as .xlsx or as "CSV UTF-8".'
-        ) from error
+    with worksheets(content, name) as tabs:
+        tables = {tab.title: _rows(tab, name) for tab in tabs}
+    sheets = [Sheet(name, rows, _header(rows, is_header), worksheet=tab) for tab, rows in tables.items() if rows]
     sheets = [sheet for sheet in sheets if sheet.header is not None] or sheets
     if len(sheets) > 1:
-        tabs = ", ".join(str(sheet.worksheet) for sheet in sheets)
-        raise InputError(f"{name} has tables on the sheets {shown(tabs)}. Save the one that you mean on its own.")
+        titles = ", ".join(str(sheet.worksheet) for sheet in sheets)
+        raise InputError(f"{name} has tables on the sheets {shown(titles)}. Save the one that you mean on its own.")
     return sheets[0] if sheets else Sheet(name, [], None)
 
 
-def _tabs(content: bytes, name: str) -> Iterator[tuple[str, list[list[str]]]]:
-    import openpyxl  # Slow to import, and seldom needed.
-
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _UNPACKED_MB * 2**20:
+def _rows(tab: Any, name: str) -> list[list[str]]:
+    tab.reset_dimensions()  # Some writers record a wrong size.
+    rows: list[list[str]] = []
+    for number, cells in enumerate(tab.iter_rows()):
+        texts = [_text(cell.value, cell.number_format) for cell in cells]
+        while texts and not texts[-1]:
+            texts.pop()
+        if texts and (number >= MAX_ROWS or len(texts) > MAX_COLUMNS):
             raise _too_large(name)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # They concern styles and extensions.
-        for tab in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-            tab.reset_dimensions()  # Some writers record a wrong size.
-            rows: list[list[str]] = []
-            for number, cells in enumerate(tab.iter_rows()):
-                texts = [_text(cell.value, cell.number_format) for cell in cells]
-                while texts and not texts[-1]:
-                    texts.pop()
-                if texts and (number >= MAX_ROWS or len(texts) > MAX_COLUMNS):
-                    raise _too_large(name)
-                if texts:
-                    rows += [*([] for _ in range(number - len(rows))), texts]
-            yield tab.title, rows
+        if texts:
+            rows += [*([] for _ in range(number - len(rows))), texts]
+    return rows
 
 
 def _text(value: object, number_format: str | None) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from grader.assignment import Limits
 from grader.errors import InputError
 from grader.findings import Finding, Rejected, finding
+from grader.plural import listed
 
 MB = 2**20
 CODE = (".py", ".ipynb")
@@ -32,16 +33,11 @@ _ENTRIES_A_FILE = 10
 """Folders and litter are entries too, and are not counted as files."""
 _MAX_NESTING = 3
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 1024
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, NotImplementedError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
 
 
 def is_litter(path: str) -> bool:
     return any(part in _LITTER or part.startswith("._") for part in path.lower().split("/"))
-
-
-def listed(names: Iterable[str], most: int = 5) -> str:
-    ordered = sorted(names)
-    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
 
 
 def unpack(archive: bytes, limits: Limits) -> tuple[dict[str, bytes], list[Finding]]:
@@ -109,7 +105,7 @@ class _Unpacker:
             raise self._too_many()
         try:
             return zipfile.ZipFile(io.BytesIO(archive))
-        except _DAMAGE as error:
+        except DAMAGE as error:
             cause = "The zip is cut off or damaged." if archive.startswith(b"PK") else "The file is not a zip."
             raise Rejected(finding("zip-unreadable", cause)) from error
 
@@ -118,17 +114,17 @@ class _Unpacker:
         return Rejected(finding("zip-too-large", found))
 
 
+def name_of(member: zipfile.ZipInfo) -> str:
+    """macOS and some LMSs write UTF-8 without saying so. A byte that is not UTF-8 becomes %xx, so names stay apart."""
+    name = member.filename.replace("\\", "/")
+    if member.flag_bits & _UTF8_NAME:
+        return name
+    return name.encode("cp437", "replace").decode(errors="backslashreplace").replace("\\x", "%")
+
+
 def _path_of(member: zipfile.ZipInfo) -> str:
     """Empty for a folder."""
-    name = member.filename
-    if not member.flag_bits & _UTF8_NAME and not name.isascii():
-        # macOS writes UTF-8 without saying so, and Windows in Taiwan writes Big5. The latter uses the byte of
-        # a backslash inside characters, so separators are only known after this.
-        raw = name.encode("cp437", "replace")
-        name = raw.decode("utf-8", "replace")
-        if "\ufffd" in name:
-            name = raw.decode("cp950", "backslashreplace").replace("\\x", "%")
-    name = name.replace("\\", "/")
+    name = name_of(member)
     if not name.strip("/"):
         return ""
     if name.startswith("/") or re.match(r"[A-Za-z]:", name) or ".." in name.split("/"):
@@ -152,7 +148,7 @@ def _read(opened: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> bytes:
         with opened.open(member) as stream:
             # With a size, zipfile inflates no more than that; a member that understates it fails its checksum.
             return stream.read(member.file_size + 1)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise Rejected(finding("zip-unreadable", f"The zip is cut off or damaged at {path}.")) from error
 
 

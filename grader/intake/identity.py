@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from grader.assignment import Limits
 from grader.findings import Rejected
-from grader.intake.archive import CODE, listed, unpack
+from grader.intake.archive import CODE, unpack
+from grader.plural import listed
 
 _MAX_ID = 40
 _HOMEWORK = re.compile(r"(?<![a-z0-9])(?:hw|homework)[ _-]?0?4(?!\d)")

@@ -3,12 +3,13 @@
 from grader.assignment import Limits
 from grader.findings import Finding, Rejected, finding
 from grader.intake import form, python2, syntax
-from grader.intake.archive import listed, unpack
+from grader.intake.archive import unpack
 from grader.intake.demo import find_demo
 from grader.intake.dialect import choose_keras
 from grader.intake.folder import Folder, helpers_of
 from grader.intake.handin import Cell, HandIn, Program
 from grader.intake.sources import MAX_PYTHON2, Source
+from grader.plural import listed
 
 _MAX_REASONS = 5
 

@@ -8,11 +8,13 @@ from statistics import median
 
 from grader.errors import InputError
 from grader.homework import MINUTES_A_DAY
+from grader.plural import count
 from grader.prices.exchange import HALF_DAY_CLOSE, NEW_YORK, OPEN, TAIWAN, is_half_day, opening
 from grader.prices.numbers import read_prices
-from grader.prices.sessions import Reading, Session, counted, distinct_rows, whole_days
-from grader.prices.table import Table, shown
+from grader.prices.sessions import Reading, Session, distinct_rows, whole_days
+from grader.prices.table import Table
 from grader.prices.times import read_times
+from grader.tabular import shown
 
 _CLOSE = MINUTES_A_DAY - 1
 _EXTENDED_HOURS = range(-330, 631)  # 04:00 to 20:00, in minutes from the open.
@@ -48,7 +50,7 @@ def read_bars(table: Table) -> Reading:
     first = f"{OPEN.hour}:{OPEN.minute + 1 - shift}"
     notes.append(f"{table.name}: minute 1 is the close of the bar labelled {first} in New York.")
     if outside:
-        notes.append(f"{table.name}: dropped {counted(outside, 'row')} outside regular trading hours.")
+        notes.append(f"{table.name}: dropped {count(outside, 'row')} outside regular trading hours.")
     return whole_days(sessions, notes + repeats)
 
 

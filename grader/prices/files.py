@@ -12,8 +12,10 @@ from grader.prices.days import Day, TrainingFile
 from grader.prices.indexed import read_indexed
 from grader.prices.sessions import Reading, to_day, whole_days
 from grader.prices.spelling import FileSpelling
-from grader.prices.table import HEADER, MAX_MB, Table, check_size, read_csv, shown
-from grader.prices.workbook import is_workbook, read_workbook
+from grader.prices.table import HEADER, MAX_MB, Table, check_size, read_csv
+from grader.prices.workbook import read_workbook
+from grader.tabular import shown
+from grader.workbooks import is_workbook
 
 
 def load(path: Path) -> bytes:

@@ -8,8 +8,9 @@ from datetime import date, datetime, timedelta
 from grader.homework import MINUTES_A_DAY
 from grader.prices.numbers import PriceStyle, read_prices
 from grader.prices.sessions import Session, distinct_rows
-from grader.prices.table import Table, shown
+from grader.prices.table import Table
 from grader.prices.times import Times, read_times
+from grader.tabular import shown
 
 _MARKS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 _STEPS = [timedelta(minutes=minute) for minute in range(MINUTES_A_DAY)]

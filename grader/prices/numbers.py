@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grader.prices.table import Role, Table, shown
+from grader.prices.table import Role, Table
+from grader.tabular import shown
 
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _CURRENCY = r"(?:US\$|USD|\$)"

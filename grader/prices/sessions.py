@@ -8,6 +8,7 @@ from datetime import date, datetime
 import numpy as np
 
 from grader.homework import MINUTES_A_DAY
+from grader.plural import count
 from grader.prices.days import Day
 from grader.prices.exchange import HALF_DAY_CLOSE, is_half_day, next_trading_day
 from grader.prices.table import Table
@@ -49,7 +50,7 @@ def distinct_rows(table: Table, times: Sequence[datetime], prices: Sequence[floa
                 f"{table.line_numbers[earlier]}. Keep one row for each minute, of one stock.",
             )
         repeats += earlier != row
-    notes = [f"{table.name}: dropped {counted(repeats, 'row')} that repeated another."] if repeats else []
+    notes = [f"{table.name}: dropped {count(repeats, 'row')} that repeated another."] if repeats else []
     return list(first.values()), notes
 
 
@@ -64,10 +65,6 @@ def whole_days(sessions: Iterable[Session], notes: Sequence[str]) -> Reading:
             days.append(to_day(session, earlier))
         previous = session
     return Reading(tuple(days), dropped, tuple(notes))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _close_before(session: Session, previous: Session | None) -> float | None:

@@ -7,7 +7,8 @@ from datetime import date, datetime, timedelta
 
 from grader.homework import MINUTES_A_DAY
 from grader.prices.indexed import IndexedRows
-from grader.prices.table import Source, Table, shown
+from grader.prices.table import Source, Table
+from grader.tabular import shown
 
 Cell = Callable[[datetime, int], str]
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from grader.errors import InputError
 from grader.homework import MINUTES_A_DAY
+from grader.plural import count, listed
 from grader.prices.days import Day, HiddenDays, TrainingFile
 from grader.prices.exchange import OPEN, next_trading_day, opening
 from grader.prices.files import load, read_any, read_training, write_training
-from grader.prices.sessions import Reading, counted
+from grader.prices.sessions import Reading
 
 SAME_LEVEL = 1.15
 """Prices further apart than this factor are of another time, or adjusted in another way."""
@@ -20,6 +21,7 @@ IMPOSSIBLE_MOVE = 1.4
 """From one price to the next. The smallest common stock split, three for two, exceeds it."""
 SAME_MOVES = 0.9
 """The correlation of minute returns above which two days are one day."""
+_MOST_DAYS_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def take_hidden(
     unseen, _ = _without_repeats([day for day in reading.days if _date(day) not in known], training.days)
     notes = []
     if seen := len(reading.days) - len(unseen):
-        notes.append(f"{name}: left out {counted(seen, 'day')} whose dates or prices stand in the training file.")
+        notes.append(f"{name}: left out {count(seen, 'day')} whose dates or prices stand in the training file.")
 
     scored = public_days + private_days
     last = training.days[-1]
@@ -107,9 +109,9 @@ def take_hidden(
 
 
 def check_counts(train_days: int, public_days: int, private_days: int) -> None:
-    for kind, count, least in (("training", train_days, 1), ("public", public_days, 1), ("private", private_days, 0)):
-        if count < least:
-            raise InputError(f"A course cannot have {count} {kind} days. Ask for {least} or more.")
+    for kind, days, least in (("training", train_days, 1), ("public", public_days, 1), ("private", private_days, 0)):
+        if days < least:
+            raise InputError(f"A course cannot have {days} {kind} days. Ask for {least} or more.")
 
 
 def _date(day: Day) -> date:
@@ -171,7 +173,7 @@ def _too_few(
     name: str, found: int, needed: int, wanted: str, reading: Reading, notes: Sequence[str] = ()
 ) -> InputError:
     problem = (
-        f"{name} has {counted(found, 'usable full day')}, and the course needs {needed} ({wanted}). "
+        f"{name} has {count(found, 'usable full day')}, and the course needs {needed} ({wanted}). "
         "Give a longer file, or ask for fewer days."
     )
     return InputError(" ".join([problem, *notes, *_notes(name, reading, (), unused=0)]))
@@ -180,16 +182,12 @@ def _too_few(
 def _notes(name: str, reading: Reading, used: Sequence[Day], unused: int) -> list[str]:
     notes = list(reading.notes)
     if reading.dropped:
-        days = _listed([f"{day} ({reason})" for day, reason in sorted(reading.dropped.items())])
-        notes.append(f"{name}: dropped {counted(len(reading.dropped), 'day')}: {days}.")
+        days = listed((f"{day} ({reason})" for day, reason in reading.dropped.items()), _MOST_DAYS_NAMED)
+        notes.append(f"{name}: dropped {count(len(reading.dropped), 'day')}: {days}.")
     if filled := {_date(day): int(day.filled.sum()) for day in used if day.filled.any()}:
-        days = _listed([f"{count} on {day}" for day, count in filled.items()])
-        minutes = counted(sum(filled.values()), "missing minute")
+        days = listed((f"{day} ({minutes})" for day, minutes in filled.items()), _MOST_DAYS_NAMED)
+        minutes = count(sum(filled.values()), "missing minute")
         notes.append(f"{name}: filled {minutes} with the price before: {days}. Filled minutes are never scored.")
     if unused:
-        notes.append(f"{name}: left {counted(unused, 'full day')} unused.")
+        notes.append(f"{name}: left {count(unused, 'full day')} unused.")
     return notes
-
-
-def _listed(items: list[str], most: int = 8) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

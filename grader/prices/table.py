@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from grader.errors import InputError
+from grader.tabular import HEADER_WITHIN, SEPARATORS, shown
 
 MAX_MB = 32
-HEADER_WITHIN = 50
 HEADER = "time_Taiwan,index_min,close_price"
 
 Role = Literal["time", "date", "minute", "price", "filled", "open", "volume"]
@@ -25,7 +25,6 @@ _NAMES: dict[Role, tuple[str, ...]] = {
     "open": ("open", "openprice", "o"),
     "volume": ("volume", "vol", "v"),
 }
-_SEPARATORS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,6 @@ class Table:
         return InputError(f"{self.name}, line {self.line_numbers[row]}: {problem}")
 
 
-def shown(text: str) -> str:
-    """A user's text, short and with control characters escaped."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
 def check_size(content: bytes, name: str) -> None:
     if len(content) > MAX_MB * 2**20:
         raise InputError(f"{name} is larger than {MAX_MB} MB. Keep only the weeks that the course needs.")
@@ -74,7 +68,7 @@ def read_csv(content: bytes, name: str) -> tuple[Table, Source]:
         raise InputError(f'{name}, line {line}: this is not UTF-8 text. Save the file as "CSV UTF-8".') from error
     lines = io.StringIO(text, newline="").readlines()
     for number, line_text in enumerate(lines[:HEADER_WITHIN], start=1):
-        for separator in _SEPARATORS:
+        for separator in SEPARATORS:
             _, titles = next(_records([line_text], separator, number, name, strict=False))
             if is_header(titles):
                 table = make_table(name, titles, _records(lines[number:], separator, number + 1, name, strict=True))

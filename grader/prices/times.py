@@ -7,7 +7,8 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from functools import cached_property
 from itertools import pairwise
 
-from grader.prices.table import Table, shown
+from grader.prices.table import Table
+from grader.tabular import shown
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),

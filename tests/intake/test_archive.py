@@ -44,11 +44,14 @@ def test_packaging_makes_no_difference(members):
     assert codes(read(members)) == []
 
 
-@pytest.mark.parametrize("encoding", ["big5", "utf-8"])
-def test_names_are_read_without_the_utf8_flag(encoding):
-    name = "成功.csv".encode(encoding)  # In Big5, the second character ends with the byte of a backslash.
-    archive = zipped(complete() | {"?" * len(name): "1"}).replace(b"?" * len(name), name)
-    assert read(archive).files["成功.csv"] == b"1"
+def test_names_are_read_without_the_utf8_flag():
+    names = {"???": "圖".encode(), "!!!!": "圖一".encode("big5"), "$$$$": "圖二".encode("big5")}
+    archive = zipped(complete() | {f"{mark}.csv": mark for mark in names})
+    for mark, name in names.items():
+        archive = archive.replace(f"{mark}.csv".encode(), name + b".csv")
+    files = read(archive).files
+    assert files["圖.csv"] == b"???"
+    assert {b"!!!!", b"$$$$"} < set(files.values())
 
 
 def test_a_zip_beside_the_code_is_the_students_data():

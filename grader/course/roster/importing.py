@@ -12,7 +12,7 @@ from grader.course.store import audit
 from grader.course.store.database import Database
 from grader.course.store.tables import Account, Entry, Student
 from grader.course.upkeep import lock_course, settle
-from grader.intake.archive import listed
+from grader.plural import listed
 
 
 @dataclass

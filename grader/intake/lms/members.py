@@ -3,7 +3,6 @@
 import io
 import stat
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,10 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from grader.errors import InputError
-from grader.intake.archive import MB, is_litter
+from grader.intake.archive import DAMAGE, MB, is_litter, name_of
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
-_UTF8_NAME = 0x800
 _LARGEST_LISTING = 16 * MB
 
 
@@ -31,7 +28,7 @@ class Member:
         try:
             with self.open() as stream:
                 return stream.read(self.size + 1)[: self.size]
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(f"{self.path} cannot be read ({error}).") from error
 
 
@@ -48,15 +45,17 @@ class _Listing(io.BufferedReader):
 
 @contextmanager
 def zipped_members(path: Path) -> Iterator[list[Member]]:
-    """None, where the file is no sound zip."""
+    """Empty where the file is no sound zip."""
     with _Listing(io.FileIO(path)) as file:
         try:
             archive = zipfile.ZipFile(file)
-        except _DAMAGE:
+        except DAMAGE:
             members = []
         else:
             file.listed = True
-            members = [Member(_name(info), info.file_size, partial(_open, archive, info)) for info in archive.filelist]
+            members = [
+                Member(name_of(info), info.file_size, partial(_open, archive, info)) for info in archive.filelist
+            ]
         yield [member for member in members if not member.path.endswith("/") and not is_litter(member.path)]
 
 
@@ -71,13 +70,6 @@ def unpacked_members(folder: Path, children: Iterable[Path]) -> list[Member]:
 
 def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
-
-
-def _name(info: zipfile.ZipInfo) -> str:
-    name = info.filename
-    if not info.flag_bits & _UTF8_NAME:  # An LMS writes UTF-8, but does not always say so.
-        name = name.encode("cp437", "replace").decode(errors="replace")
-    return name.replace("\\", "/")
 
 
 def _open(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
