@@ -17,10 +17,10 @@ def demo(
     from grader.course.filing.inbox import collect
     from grader.course.filing.shipped import SAMPLE_CLASS
     from grader.course.folder import Course, create_course, is_course
-    from grader.course.jobs.service import FolderWatch
     from grader.course.staff.reports import class_report
     from grader.course.store.audit import COMMAND_LINE
     from grader.course.students import links
+    from grader.course.watch import FolderWatch
     from grader.prices import simulate_prices
 
     if not is_course(course):

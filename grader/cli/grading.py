@@ -77,7 +77,7 @@ def work_off_queue(course: "Course", jobs: int | None) -> int:
     from grader.sandbox import open_backend
 
     assignment = course.assignment()
-    queue.enqueue_entries(course.database)
+    queue.restart_errors(course.database)
     try:
         to_do = queue.unfinished(course.database)
         if to_do and course.has_moved:

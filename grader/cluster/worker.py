@@ -5,7 +5,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -15,13 +15,12 @@ from sqlalchemy import func, inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from grader import sandbox
-from grader.assignment import Assignment
 from grader.cluster.broker import TASK, celery_app, nudge
-from grader.course.editions import assignment_in_force, is_made_by_this_grader
+from grader.course.editions import current_assignment, is_made_by_this_grader
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
-from grader.course.jobs.service import ERROR_REST, note_stalled
-from grader.course.jobs.worker import await_backend, work_off
+from grader.course.jobs.stalls import StallNotice
+from grader.course.jobs.worker import Interrupted, await_backend, work_off
 from grader.course.store.addresses import shared_database
 from grader.course.store.database import Database
 from grader.course.store.tables import Settings
@@ -33,10 +32,6 @@ CLOCK_SECONDS = 5
 """Leases are timed by each worker's clock. One that ran ahead would take jobs from workers that are alive."""
 # Frees the course's lock if this host vanishes in the middle of a transaction.
 _SESSION_OPTIONS = "-c idle_in_transaction_session_timeout=60s"
-
-
-class _Interrupted(Exception):
-    pass
 
 
 def run(jobs: int | None, health_file: Path | None, say: Callable[[str], None]) -> None:
@@ -67,12 +62,12 @@ class Worker:
         self, database: Database, jobs: int | None, send: Callable[[int], None], say: Callable[[str], None]
     ) -> None:
         self._database, self._send, self._say = database, send, say
-        self.slots = jobs or jobs_at_once(self._assignment())
+        self.slots = jobs or jobs_at_once(current_assignment(self._database))
         self._busy: set[int] = set()
         self._opened: tuple[str, Backend] | None = None
         """The runtime and its backend. None while this worker is not fit to grade."""
         self._stopping = threading.Event()
-        self._stalled: str | None = None
+        self._stall = StallNotice(database, say, f"The worker on {socket.gethostname()} cannot grade. ")
 
     def grade(self) -> None:
         """The task. A message that comes twice, late or for nothing finds no job to claim."""
@@ -81,20 +76,20 @@ class Worker:
         runtime, backend = opened
 
         def between_polls(*_: object) -> None:
-            if self._stopping.is_set() or self._assignment().training.runtime != runtime:
-                raise _Interrupted
+            if self._stopping.is_set() or current_assignment(self._database).training.runtime != runtime:
+                raise Interrupted
 
         self._busy.add(threading.get_ident())
         try:
             between_polls()
             after_fault = partial(await_backend, backend)
             work_off(self._database, backend, 1, between_polls, runtime, after_fault, wait_for_others=False)
-        except _Interrupted:
+        except Interrupted:
             pass
         except Exception as error:
             if not isinstance(error, DBAPIError):
                 self._opened = None
-            self._note_stalled(error)
+            self._stall.update(error)
         finally:
             self._busy.discard(threading.get_ident())
 
@@ -105,11 +100,11 @@ class Worker:
         while not self._stopping.is_set():
             try:
                 self.sweep()
-                self._note_stalled(None)
+                self._stall.update(None)
                 if health_file:
                     health_file.touch()
             except Exception as error:
-                self._note_stalled(error)
+                self._stall.update(error)
             self._stopping.wait(SWEEP_SECONDS)
 
     def sweep(self) -> None:
@@ -117,32 +112,13 @@ class Worker:
         if mismatch := _mismatch(self._database):
             self._opened = None
             raise Fault(mismatch)
-        runtime = self._assignment().training.runtime
+        runtime = current_assignment(self._database).training.runtime
         if (opened := self._opened) is None or opened[0] != runtime:
             backend = sandbox.open_backend(runtime, say=self._say)
             self._opened = runtime, backend
             self._say(f"Ready to grade in {backend.name} sandboxes, {self.slots} at a time.")
-        queue.retry_errors(self._database, ERROR_REST)
+        queue.retry_rested_errors(self._database)
         self._send(min(self.slots - len(self._busy), queue.unfinished(self._database)))
-
-    def _assignment(self) -> Assignment:
-        with self._database.reading() as session:
-            return assignment_in_force(session)
-
-    def _note_stalled(self, error: Exception | None) -> None:
-        reason = None
-        if error:
-            cause = str(error.orig if isinstance(error, DBAPIError) else error) or repr(error)
-            reason = f"The worker on {socket.gethostname()} cannot grade. {cause}"
-        if reason != self._stalled:
-            self._say(reason or "Grading has resumed.")
-            self._stalled = reason
-        with suppress(DBAPIError):  # The database may be the very reason.
-            with self._database.reading() as session:
-                noted = session.get_one(Settings, 1).stalled
-            # Any worker that is well clears the note, since the course as a whole is then not stalled.
-            if noted != reason:
-                note_stalled(self._database, reason)
 
 
 def _mismatch(database: Database) -> str | None:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from grader import pipeline, runtimes
 from grader.assignment import Assignment
-from grader.course.store.database import get_blob, insert_if_absent, key_of, put_blob
+from grader.course.store.database import Database, get_blob, insert_if_absent, key_of, put_blob
 from grader.course.store.tables import Edition, Settings
 from grader.errors import InputError
 from grader.homework import PARTS, TRAINING_FILE
@@ -81,6 +81,11 @@ def _pins_of(runtime: str) -> str:
 
 def assignment_in_force(session: Session) -> Assignment:
     return Assignment.model_validate(session.get_one(Settings, 1).assignment)
+
+
+def current_assignment(database: Database) -> Assignment:
+    with database.reading() as session:
+        return assignment_in_force(session)
 
 
 def materials_of(session: Session, edition: Edition, with_hidden: bool = True) -> Materials:

@@ -1,6 +1,6 @@
 """What follows from a change: the jobs that are now due, and the edition that each board shows."""
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, func, select, true, update
 from sqlalchemy.orm import Session, aliased
 
 from grader.course.counting import recount, recount_all
@@ -24,7 +24,8 @@ def settle(session: Session, student_id: int | None = None) -> None:
     if _is_whole(session, settings.board_edition_key, settings.edition_key):
         settings.board_edition_key = settings.edition_key
         recount_all(session)
-    _enqueue(session, settings)
+        student_id = None
+    _enqueue(session, settings, true() if student_id is None else Submission.student_id == student_id)
     if settings.final_edition_key not in (None, settings.edition_key) and not outstanding(session, settings):
         settings.final_edition_key = settings.edition_key
 
@@ -51,28 +52,30 @@ def is_counted() -> ColumnElement[bool]:
 
 def _is_whole(session: Session, shown: str, current: str) -> bool:
     """Whether another edition is current, and no verdict on the board would be lost by moving to it."""
+    if shown == current:
+        return False
     lost = has_job(Job.edition_key == shown, has_public_verdict()) & ~has_job(
         Job.edition_key == current, has_public_verdict()
     )
     waited_for = select(Submission.id).where(is_counted(), needs_verdict(), lost).limit(1)
-    return shown != current and session.scalar(waited_for) is None
+    return session.scalar(waited_for) is None
 
 
-def _enqueue(session: Session, settings: Settings) -> None:
+def _enqueue(session: Session, settings: Settings, among: ColumnElement[bool]) -> None:
     current = Job.edition_key == settings.edition_key
     unanswered = (Submission.source != "staff") & ~has_job(has_public_verdict())
     due = is_counted() | unanswered
     if not settings.closed_at:
         due |= Submission.source == "upload"  # A student picks among scores on the same days.
-    new = select(Submission.id).where(due, Submission.archive.is_not(None), ~has_job(current)).order_by(Submission.id)
-    for submission in session.scalars(new).all():
+    new = select(Submission.id).where(among, due, Submission.archive.is_not(None), ~has_job(current))
+    for submission in session.scalars(new.order_by(Submission.id)).all():
         insert_if_absent(session, Job, submission_id=submission, edition_key=settings.edition_key, state="queued")
 
-    finalists = select(Submission.id).where(is_counted())
+    finalists = select(Submission.id).where(among, is_counted())
     if not settings.closed_at:
         finalists = finalists.where(Submission.source == "staff")
     promoted = current, ~Job.with_private, Job.submission_id.in_(finalists)
     quietly = {"synchronize_session": False}
-    reopened = update(Job).where(*promoted, Job.state == "done").values(state="queued", available_at=now())
+    reopened = update(Job).where(*promoted, Job.state == "done").values(state="queued", available_at=now(), faults=0)
     session.execute(reopened, execution_options=quietly)
     session.execute(update(Job).where(*promoted).values(with_private=True), execution_options=quietly)

@@ -1,5 +1,7 @@
 """Conditions on a job, for queries. They look at stored results, never at the job's state."""
 
+from functools import cache
+
 from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import aliased
 
@@ -11,6 +13,7 @@ def has_public_score() -> ColumnElement[bool]:
     return select(StoredScore.kind).where(StoredScore.walk_key == Job.public_walk_key).correlate(Job).exists()
 
 
+@cache
 def has_public_verdict() -> ColumnElement[bool]:
     """All that a student waits for is there."""
     no_model = select(StoredPreparation.key).where(
@@ -19,6 +22,7 @@ def has_public_verdict() -> ColumnElement[bool]:
     return or_(Job.public_walk_key.is_not(None), Job.dry_run_key.is_not(None), no_model.correlate(Job).exists())
 
 
+@cache
 def has_final_verdict() -> ColumnElement[bool]:
     edition = aliased(Edition)
     no_private_days = Job.edition_key.in_(select(edition.key).where(edition.private_days.is_(None)))

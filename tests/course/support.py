@@ -67,7 +67,7 @@ def enqueue(course, *paths):
     limits = course.sync().limits
     collect_reference(course)
     receipt = collect(course, paths, limits)
-    queue.enqueue_entries(course.database)
+    queue.restart_errors(course.database)
     return receipt
 
 

@@ -60,7 +60,7 @@ def test_codabench_2224_a_scorer_update_blanks_no_score(course, scripted, monkey
     assert (ranked(public_board(course.database)), view(course, "r1", own)) == ([2], before)
     scripted.hooks.clear()
     scripted.calls.clear()
-    queue.enqueue_entries(course.database)
+    queue.restart_errors(course.database)
     work(course)
     assert (ranked(public_board(course.database)), scripted.take_steps("r1")["public"]) == ([2], 1)
 

@@ -8,10 +8,11 @@ import pytest
 
 from grader import pipeline, sandbox
 from grader.course import lifecycle
-from grader.course.jobs import queue, service
+from grader.course.jobs import embedded, queue
 from grader.course.ranks.standings import final_board, public_board
 from grader.course.store import audit
 from grader.course.students import handing_in
+from grader.course.watch import FolderWatch
 from grader.errors import Fault, InputError
 from grader.prices import write_days
 from tests.course.support import (
@@ -52,7 +53,7 @@ def test_nothing_private_shows_until_it_is_published(course, scripted):
     with pytest.raises(InputError, match="1 left"):
         lifecycle.publish(course.database, "TA")
     scripted.hooks["r1", "private"] = lambda _: seen.append(view(course, "r1", own))
-    queue.enqueue_entries(course.database)
+    queue.restart_errors(course.database)
     work(course)
     assert [*seen, view(course, "r1", own)] == [before] * 3
     lifecycle.publish(course.database, "TA")
@@ -88,11 +89,11 @@ def test_both_boards_stand_until_the_new_days_are_scored_for_all(course, scripte
     assert (boards(), lifecycle.phase(course.database).rescoring) == (before, True)
     scripted.hooks.clear()
     fail_in(scripted, "r2", "private")
-    queue.enqueue_entries(course.database)
+    queue.restart_errors(course.database)
     work(course)
     assert [new == old for new, old in zip(boards(), before, strict=True)] == [False, True]
     scripted.hooks.clear()
-    queue.enqueue_entries(course.database)
+    queue.restart_errors(course.database)
     work(course)
     assert (boards()[1] != before[1], ranked(final_board(course.database))) == (True, [3, 5])
     assert "prepare" not in {step for _, step in scripted.calls}
@@ -108,7 +109,7 @@ def test_an_upload_during_a_rescoring_leaves_the_old_board_whole(course, scripte
     work(course)
     assert ranked(public_board(course.database)) == [2, 4]
     scripted.hooks.clear()
-    queue.enqueue_entries(course.database)
+    queue.restart_errors(course.database)
     work(course)
     assert ranked(public_board(course.database)) == [3, 4]
 
@@ -162,13 +163,14 @@ def test_the_embedded_worker_outlasts_a_missing_sandbox_and_retries_errors(cours
         raise Fault("Install bubblewrap.")
 
     monkeypatch.setattr(sandbox, "open_backend", no_sandbox)
-    for name, value in {"STALLED_SECONDS": 0.05, "IDLE_SECONDS": 0.05, "ERROR_REST": timedelta(seconds=0.2)}.items():
-        monkeypatch.setattr(service, name, value)
+    monkeypatch.setattr(embedded, "STALLED_SECONDS", 0.05)
+    monkeypatch.setattr(embedded, "IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(queue, "FIRST_REST", timedelta(seconds=0.2))
     said = []
-    with service.EmbeddedWorker(course.database, 1, said.append):
+    with embedded.EmbeddedWorker(course.database, 1, said.append):
         own = upload(course, "r1")
         wait_until(lambda: view(course, "r1", own).stalled)
-        assert lifecycle.phase(course.database).stalled == "Install bubblewrap."
+        assert lifecycle.phase(course.database).stalled.endswith("Install bubblewrap.")
         fail_in(scripted, "r1", "prepare", times=queue.TRIES)
         monkeypatch.setattr(sandbox, "open_backend", lambda *_, **__: SimpleNamespace(start=NoSandboxes))
         wait_until(lambda: view(course, "r1", own).status == "graded")
@@ -178,7 +180,7 @@ def test_the_embedded_worker_outlasts_a_missing_sandbox_and_retries_errors(cours
 
 def test_an_edit_is_noticed_and_a_bad_one_changes_nothing(course):
     said = []
-    watch = service.FolderWatch(course, said.append)
+    watch = FolderWatch(course, said.append)
     for old, new in (("uploads_a_day = 5", "uploads_a_day = 2"), ("uploads_a_day = 2", "uploads_a_dya = 9")):
         edit_rules(course, old, new)
         for _ in range(3):

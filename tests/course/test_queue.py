@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from grader.course.folder import Course
 from grader.course.jobs import queue
@@ -14,7 +14,7 @@ from grader.course.jobs.grading import Grading
 from grader.course.jobs.worker import work_off
 from grader.course.store.tables import Job, now
 from grader.errors import Fault
-from tests.course.support import enqueue, grade, hand_in, reports
+from tests.course.support import enqueue, grade, hand_in, reports, upload, view, work
 
 
 def raising(error, times=99):
@@ -27,7 +27,7 @@ def raising(error, times=99):
     return hook
 
 
-def expire_leases(course):
+def make_due(course):
     with course.database.writing() as session:
         session.execute(update(Job).values(available_at=now() - timedelta(seconds=1)))
 
@@ -52,6 +52,41 @@ def test_a_lasting_fault_is_an_error_until_the_next_run(course, scripted, error)
     assert scripted.take_steps("r1") == {"prepare": queue.TRIES}
     scripted.hooks.clear()
     assert grade(course)["r1"].status == "graded"
+
+
+def rest_in_minutes(course):
+    with course.database.reading() as session:
+        job = session.scalars(select(Job).filter_by(state="error")).one()
+        return round((job.available_at - now()) / timedelta(minutes=1))
+
+
+def test_a_lasting_fault_rests_ever_longer_and_is_never_given_up(course, scripted):
+    own, rests = upload(course, "r1"), []
+    scripted.hooks["r1", "prepare"] = raising(Fault("engine down"))
+    for _ in range(9):
+        work(course)
+        queue.retry_rested_errors(course.database)
+        assert (reports(course)["r1"].status, reports(course)["r1"].fault) == ("error", "engine down")
+        rests.append(rest_in_minutes(course))
+        make_due(course)
+        queue.retry_rested_errors(course.database)
+    assert rests == [5, 10, 20, 40, 80, 160, 320, 360, 360]
+    assert scripted.take_steps("r1") == {"prepare": queue.TRIES + 8}
+    scripted.hooks.clear()
+    work(course)
+    assert view(course, "r1", own).status == "graded"
+
+
+def test_a_job_that_kills_every_worker_gets_one_more_try_after_each_rest(course):
+    upload(course, "r1")
+    for deaths, rest in ((queue.TAKEOVERS, 5), (1, 10), (1, 20)):
+        for _ in range(deaths):
+            assert queue.claim(course.database)
+            make_due(course)
+        assert queue.claim(course.database) is None
+        assert rest_in_minutes(course) == rest
+        make_due(course)
+        queue.retry_rested_errors(course.database)
 
 
 def test_a_fault_in_the_literal_figure_withholds_no_verdict(course, scripted):
@@ -92,7 +127,7 @@ def test_a_dead_workers_job_is_taken_over_and_it_can_change_nothing(course, scri
     enqueue(course)
     dead = queue.claim(course.database)
     assert queue.claim(course.database) is None
-    expire_leases(course)
+    make_due(course)
     heir = queue.claim(course.database)
     assert heir.job_id == dead.job_id
     assert queue.renew(course.database, [dead, heir]) == {dead}

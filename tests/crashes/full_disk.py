@@ -45,7 +45,7 @@ def serving(course, log):
                 refused = browser.upload(address, scripted_zip("r1", (3, 3), padding="0" * size))
                 assert (refused.status_code, "disk is full" in refused.text) == (507, True), refused.text
             gate.unlink()
-            wait_until(lambda: "nothing is being graded" in log.read_text())
+            wait_until(lambda: "the server cannot grade" in log.read_text())
             assert statuses() in ({first: "running"}, {first: "queued"})
             assert [browser.http.get(address + page).status_code for page in ("/", "/me")] == [200, 200]
         second = acknowledged_id(browser.upload(address, scripted_zip("r1", (3, 3))))

@@ -22,7 +22,7 @@ from sqlalchemy.orm import Session, configure_mappers
 
 import leaderboard  # noqa: F401
 from grader import cli, sandbox
-from grader.course.jobs import queue, service, worker
+from grader.course.jobs import embedded, queue, worker
 from tests.course.support import NoSandboxes, ScriptedPipeline
 
 PATIENCE = 120
@@ -92,10 +92,10 @@ def _live(arguments, log, fuse, gate):
     _SlowPipeline(fuse, gate)
     sandbox.open_backend = lambda *_, **__: SimpleNamespace(name="scripted", start=NoSandboxes)
     queue.LEASE = timedelta(seconds=2)
-    service.IDLE_SECONDS = worker._POLL_SECONDS = 0.1
-    service.STALLED_SECONDS = 0.5
+    embedded.IDLE_SECONDS = worker._POLL_SECONDS = 0.1
+    embedded.STALLED_SECONDS = 0.5
     if gate:
-        service.ERROR_REST = timedelta(seconds=1)
+        queue.FIRST_REST = queue.LONGEST_REST = timedelta(seconds=1)
     if fuse:
         fuse.lay()
     sys.argv = ["grader", *map(str, arguments)]

@@ -52,7 +52,9 @@ class Loose(Arrival):
 
 
 @dataclass(frozen=True)
-class Upload(Arrival):
+class Downloaded(Arrival):
+    """One attempt of one user, out of an LMS's download."""
+
     origin: Origin
 
 
@@ -97,7 +99,7 @@ class Finder:
             except InputError as error:
                 self._receipt.not_graded(inner, error)
 
-    def find_uploads(self, files: list[Path]) -> Iterator[Arrival]:
+    def find_labelled(self, files: list[Path]) -> Iterator[Arrival]:
         """For files of one folder that were named one by one. What an LMS's user uploaded is never a download."""
         self._seen.update(file.resolve() for file in files)
         yield from self._in_download(files[0].parent, unpacked_members(files[0].parent, files))
@@ -105,7 +107,7 @@ class Finder:
     def _in_folder(self, folder: Path) -> Iterator[Arrival]:
         children = [child for child in sorted(folder.iterdir()) if child.name[0] != "." and child.name != "__MACOSX"]
         if any(label.lms == "moodle" for label in labels(f"{folder.name}/file")):
-            yield from self.find_uploads([folder])
+            yield from self.find_labelled([folder])
             return
         exported = (folder / METADATA).is_file()
         labelled = [child for child in children if is_labelled(child, exported)]
@@ -122,7 +124,7 @@ class Finder:
         for child in others:
             yield from self.find(child)
 
-    def _in_download(self, path: Path, members: list[Member]) -> Iterator[Upload]:
+    def _in_download(self, path: Path, members: list[Member]) -> Iterator[Downloaded]:
         download = sort_by_owner(members)
         for problem in download.problems:
             self._receipt.not_graded(f"Part of {path}", problem)
@@ -141,7 +143,7 @@ class Finder:
                 continue
             self._receipt.notices += [f"{what}: {remark}" for remark in (*packed.remarks, packed.refusal) if remark]
             identity = identify(packed.name, packed.archive or b"", self._limits)
-            yield Upload(path, packed.name, self._store(packed.archive), packed.refusal, identity, attempt.origin)
+            yield Downloaded(path, packed.name, self._store(packed.archive), packed.refusal, identity, attempt.origin)
 
     def _loose(self, path: Path) -> Loose:
         return self._identified(path, path, *read_within_limits(path, self._limits))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, func, select, update
@@ -12,7 +13,7 @@ from sqlalchemy.orm import Session, aliased
 
 from grader.course.store.database import Database
 from grader.course.store.tables import Entry, Job, Settings, Student, Submission, now
-from grader.course.upkeep import lock_course, settle
+from grader.course.upkeep import lock_course
 from grader.course.verdicts import has_final_verdict, has_public_verdict
 
 LEASE = timedelta(seconds=30)
@@ -20,6 +21,8 @@ RETRY_DELAY = timedelta(seconds=2)
 TRIES = 3
 TAKEOVERS = 10
 """Deaths of a worker in one step. Most are no fault of the job, such as a kill of the whole grader."""
+FIRST_REST = timedelta(minutes=5)
+LONGEST_REST = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,18 @@ class LeaseLost(Exception):
     """The job is no longer this worker's, so nothing more may be stored for it."""
 
 
-def enqueue_entries(database: Database) -> None:
-    """Gives each submission that is due a job in the current edition, and jobs that ended in error a fresh start."""
+def restart_errors(database: Database) -> None:
+    """At the TA's wish: at once, and with all their tries."""
     with database.writing() as session:
-        settle(session)
-    retry_errors(database, timedelta())
+        in_error = update(Job).where(_wanted(), Job.state == "error")
+        session.execute(in_error.values(state="queued", faults=0, takeovers=0, available_at=now()))
 
 
-def retry_errors(database: Database, rest: timedelta) -> None:
+def retry_rested_errors(database: Database) -> None:
+    """One more try each."""
     with database.writing() as session:
-        rested = update(Job).where(_wanted(), Job.state == "error", Job.available_at <= now() - rest)
-        session.execute(rested.values(state="queued", faults=0, takeovers=0, available_at=now()))
+        rested = update(Job).where(_wanted(), Job.state == "error", Job.available_at <= now())
+        session.execute(rested.values(state="queued"))
 
 
 def unfinished(database: Database) -> int:
@@ -64,10 +68,11 @@ def claim(database: Database) -> Lease | None:
         )
         while row := session.execute(due).first():
             job, student, awaited = row
-            job.takeovers += job.state == "running"
-            if job.takeovers >= TAKEOVERS:
-                job.state, job.lease, job.available_at = "error", None, now()
-                job.last_fault = f"The worker died {TAKEOVERS} times on this job, perhaps for lack of memory."
+            is_takeover = job.state == "running"
+            job.takeovers += is_takeover
+            if is_takeover and job.takeovers >= TAKEOVERS:
+                job.state, job.lease, job.available_at = "error", None, now() + _rest(job.faults, job.takeovers)
+                job.last_fault = f"The worker died {job.takeovers} times on this job, perhaps for lack of memory."
                 continue
             job.state, job.lease, job.available_at = "running", secrets.token_hex(16), now() + LEASE
             job.stage = "starting"
@@ -121,16 +126,16 @@ def give_back(database: Database, lease: Lease) -> None:
 
 def fail(database: Database, lease: Lease, fault: str) -> None:
     with database.writing() as session:
-        faults = session.get_one(Job, lease.job_id).faults + 1
-        _change(
-            session,
-            lease,
-            state="queued" if faults < TRIES else "error",
-            lease=None,
-            available_at=now() + RETRY_DELAY * faults if faults < TRIES else now(),
-            faults=faults,
-            last_fault=fault,
-        )
+        job = session.get_one(Job, lease.job_id)
+        faults = job.faults + 1
+        state, rest = ("queued", RETRY_DELAY * faults) if faults < TRIES else ("error", _rest(faults, job.takeovers))
+        _change(session, lease, state=state, lease=None, available_at=now() + rest, faults=faults, last_fault=fault)
+
+
+def _rest(faults: int, takeovers: int) -> timedelta:
+    """Of a job in error. It doubles with each further try that fails."""
+    further = max(0, faults - TRIES) + max(0, takeovers - TAKEOVERS)
+    return min(FIRST_REST * (1 << min(further, 20)), LONGEST_REST)
 
 
 def _change(session: Session, held: Lease, /, **columns: Any) -> bool:
@@ -138,10 +143,12 @@ def _change(session: Session, held: Lease, /, **columns: Any) -> bool:
     return session.scalar(statement) is not None
 
 
+# Building a condition takes longer than running it, and a worker asks several times a second.
+@cache
 def _wanted() -> ColumnElement[bool]:
     """Jobs of a replaced zip or an old edition are left as they are, until that zip or edition is current again."""
     own = aliased(Submission)
-    from_the_web = Job.submission_id.in_(select(own.id).where(own.source != "staff"))
+    from_the_web = select(own.id).where(own.id == Job.submission_id, own.source != "staff").correlate(Job).exists()
     return Job.edition_key.in_(select(Settings.edition_key)) & (_counts() | from_the_web)
 
 
@@ -149,6 +156,7 @@ def _counts() -> ColumnElement[bool]:
     return Job.submission_id.in_(select(Entry.submission_id))
 
 
+@cache
 def _awaited() -> ColumnElement[bool]:
     """A student or the board waits for its public verdict. Not so for an old upload that is only being rescored."""
     earlier = aliased(Job)

@@ -20,6 +20,10 @@ OnProgress = Callable[[int, list[str]], None]
 """Takes the number of unfinished jobs, and a line for each that is running here."""
 
 
+class Interrupted(Exception):
+    """For an `OnProgress` to raise, so that the running jobs are given back."""
+
+
 class _Attempt:
     """One try at one job."""
 

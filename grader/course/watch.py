@@ -1,0 +1,33 @@
+"""The server's watch on the course's files."""
+
+from collections.abc import Callable
+
+from sqlalchemy.exc import DBAPIError
+
+from grader.course.folder import Course
+from grader.errors import InputError
+
+
+class FolderWatch:
+    """Carries edits into the database. Files that cannot serve change nothing."""
+
+    def __init__(self, course: Course, say: Callable[[str], None]) -> None:
+        self._course, self._say = course, say
+        self._seen = self._synced = course.last_edit()
+        course.sync()
+
+    def look(self) -> None:
+        """An edit is taken at the second look, so that a file is not read while it is being saved."""
+        before, self._seen = self._seen, self._course.last_edit()
+        if self._seen != before or self._seen == self._synced:
+            return
+        try:
+            self._course.sync()
+        except DBAPIError as error:
+            self._say(f"The edit could not be stored yet: {error.orig}.")
+            return
+        except (InputError, OSError) as error:
+            self._say(f"The earlier settings stay in force. {error}")
+        else:
+            self._say("The edit of the course's files is now in force.")
+        self._synced = self._seen
