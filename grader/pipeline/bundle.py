@@ -35,10 +35,23 @@ class Method(Record):
 
     capture: bool = False
     excerpt: Extent | None = None
+    landmarks: bool = False
+    paired: bool = False
+    """Whether one call gets both versions of the excerpt, one below the other."""
+    places: dict[Kind, tuple[int, int]] = {}
+    """Where each model's row stands, and among how many. With landmarks or pairs, a row elsewhere is not believed."""
 
     def __str__(self) -> str:
-        used = {"captured writers": self.capture, "short files": self.excerpt}
+        used = {
+            "captured writers": self.capture,
+            "short files": self.excerpt,
+            "landmarks": self.landmarks,
+            "paired files": self.paired,
+        }
         return ", ".join(name for name, on in used.items() if on) or "plain"
+
+    def but(self, **changes: object) -> "Method":
+        return self.model_copy(update=changes)
 
 
 class FrozenModel(Record):

@@ -51,9 +51,21 @@ class SavedModel:
             restore(runner, self._bundle.folder, self._training)
             import_program(runner, self._kind, plan.program, plan.slow, assignment)
         arguments = {"width": self._width, "fit_shapes": self.frozen.fit_shapes, "seed": assignment.training.seed}
-        return runner.call(Loaded, "load", self._kind, LOAD_SECONDS, self._bundle.saved[self._kind], **arguments)
+        loaded = runner.call(Loaded, "load", self._kind, LOAD_SECONDS, self._bundle.saved[self._kind], **arguments)
+        if loaded.has_no_state:
+            runner.workers[self._kind] = self._identity
+        return loaded
+
+    @property
+    def _identity(self) -> object:
+        program = self.frozen.needs_program and self._bundle.plan.program
+        return self._bundle.saved[self._kind], self._width, self.frozen.fit_shapes, program
 
     def require_loaded(self) -> None:
+        """A model without state stays loaded from stage to stage, since loading it again would change nothing."""
+        self._runner = self._sandboxes.for_models(self.frozen.keras)
+        if self._runner.workers.get(self._kind) == self._identity:
+            return
         loaded = self.load()
         if loaded.shapes is None:
             raise NoForecast(loaded.failure)

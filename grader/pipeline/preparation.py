@@ -83,7 +83,7 @@ def _train(
     is_2018 = sandboxes.assignment.training.runtime == "2018"
     to_try: tuple[Keras, ...] = ("keras2",) if is_2018 else handin.keras
     for keras in to_try:
-        sandboxes.discard(["code"] if runs else [])
+        sandboxes.discard(["code", "models"] if runs else [])
         runs.append(run := Training(handin, student, training, keras, sandboxes))
         run.run(on_stage)
         sandboxes.release_gpu()

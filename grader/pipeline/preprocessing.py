@@ -44,14 +44,20 @@ class Preprocessing:
             "locate",
             _WORKER,
             self._limits.preprocessing_seconds,
-            files=vars(day.at(past, method.excerpt, truth)),
+            day.prices(past).tobytes() if method.capture and not method.excerpt and _parse_exactly(past) else b"",
+            files=vars(day.at(past, method.excerpt, method.landmarks, truth)),
             readings=self._readings,
             model_types=self._plan.model_types,
             capture=method.capture,
+            paired=method.paired,
         )
         for kind, row in located.rows.items():
             if kind not in self._readings or len(row.values) != len(self._readings[kind]["data"]["columns"]):
                 raise Stopped("garbled")
+        if method.places and (method.landmarks or method.paired):
+            # A dropped row would let a window reach into the landmarks, or shift one version against the other.
+            rows = {kind: row for kind, row in located.rows.items() if row.place == method.places.get(kind)}
+            return located.model_copy(update={"rows": rows})
         return located
 
     def locate_surely(
@@ -60,6 +66,8 @@ class Preprocessing:
         """A speed-up is believed when it finds a row. A missing row or a crash is confirmed without it."""
         located = self.locate(day, past, method, truth)
         if len(located.rows) < len(self.kinds):
+            if method.paired:
+                return self.locate_surely(day, past, method.but(paired=False), truth)
             if method.excerpt:
                 return self.locate_surely(day, past, Method(capture=method.capture), truth)
             if method.capture and located.failure:
@@ -71,6 +79,11 @@ class Preprocessing:
         arguments = {"text": text, "readings": self._readings, "model_types": self._plan.model_types, "kind": kind}
         seconds, most = self._limits.preprocessing_seconds, self._limits.output_mb << 20
         return self._runner.download("matrix", most, _WORKER, seconds, **arguments)
+
+
+def _parse_exactly(prices: NDArray[np.float64]) -> bool:
+    """Whether pandas is sure to read these very numbers. With more digits it may round the last bit otherwise."""
+    return bool((prices.round(8) == prices).all() and prices.max() < 1e5)
 
 
 def same_rows(one: Mapping[Kind, Row], other: Mapping[Kind, Row]) -> bool:

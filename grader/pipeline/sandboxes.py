@@ -48,7 +48,17 @@ class Sandboxes:
     def for_models(self, keras: Keras) -> Runner:
         return self._runner("models", keras, None)
 
+    def start_early(self, keras: Keras, program: Program) -> None:
+        """Lets an idle core import TensorFlow in both sandboxes that a walk needs."""
+        self._started("code", keras, program)
+        self._started("models", keras, None)
+
     def _runner(self, role: Role, keras: Keras, program: Program | None) -> Runner:
+        runner = self._started(role, keras, program)
+        runner.await_boot()
+        return runner
+
+    def _started(self, role: Role, keras: Keras, program: Program | None) -> Runner:
         with self._lock:
             if self._closed.is_set():
                 raise Fault("Grading was interrupted.")

@@ -21,21 +21,18 @@ _LONGEST = Extent(256, 192)
 
 
 def fastest_method(fresh: Callable[[], Preprocessing], files: DayFiles, trials: Sequence[Trial]) -> Method:
-    """Each speed-up starts from a fresh import, as it will in the walk, in case the code remembers earlier calls."""
+    """Each speed-up starts from a fresh import, as it will in the walk, in case the code remembers earlier calls.
+
+    `trials` are a day's first, middle and last minute.
+    """
     method = Method()
     with suppress(Stopped):
-        preprocessing = fresh()
-        if _agrees(preprocessing, files, Method(capture=True), trials):
+        if _agrees(fresh(), files, Method(capture=True), trials):
             method = Method(capture=True)
-        shortest = _shortest_excerpt(preprocessing, files, method, max(trials, key=lambda trial: len(trial[1])))
-        for excerpt in dict.fromkeys([shortest, _LONGEST] if shortest else []):
-            short, preprocessing = Method(capture=method.capture, excerpt=excerpt), fresh()
-            stressed = (
-                (past, preprocessing.locate(files, past, method).rows)
-                for past in _stressed(trials[-1][0], excerpt.before, files.step)
-            )
-            if _agrees(preprocessing, files, short, trials) and _agrees(preprocessing, files, short, list(stressed)):
-                return short
+        for landmarks in (False, True):
+            if short := _short_files(fresh, files, method, landmarks, trials):
+                method = short
+                return _paired_files(fresh(), files, short, trials) or short
     return method
 
 
@@ -43,9 +40,43 @@ def _agrees(preprocessing: Preprocessing, files: DayFiles, method: Method, trial
     return all(same_rows(preprocessing.locate(files, past, method).rows, rows) for past, rows in trials)
 
 
+def _short_files(
+    fresh: Callable[[], Preprocessing], files: DayFiles, whole: Method, landmarks: bool, trials: Sequence[Trial]
+) -> Method | None:
+    method = whole.but(landmarks=landmarks)
+    shortest = _shortest_excerpt(fresh(), files, method, max(trials, key=lambda trial: len(trial[1])))
+    for excerpt in dict.fromkeys([shortest, _LONGEST] if shortest else []):
+        short, preprocessing = method.but(excerpt=excerpt), fresh()
+        if not _agrees(preprocessing, files, short, trials):
+            continue
+        pasts = _stressed(trials[-1][0], excerpt.before, files.step)
+        if _agrees(preprocessing, files, short, _trials(preprocessing, files, whole, pasts)):
+            rows = preprocessing.locate(files, trials[1][0], short).rows
+            if rows or not landmarks:
+                return short.but(places={kind: row.place for kind, row in rows.items()})
+    return None
+
+
+def _paired_files(
+    preprocessing: Preprocessing, files: DayFiles, short: Method, trials: Sequence[Trial]
+) -> Method | None:
+    """It must serve in the middle of a day. Near the ends, where code often drops a row, it may give way."""
+    assert short.excerpt
+    paired = short.but(paired=True)
+    if not short.places or not _agrees(preprocessing, files, paired, trials[1:2]):
+        return None
+    stressed = _trials(preprocessing, files, short, _stressed(trials[1][0], short.excerpt.before, files.step))
+    is_right = all(same_rows(preprocessing.locate_surely(files, past, paired).rows, rows) for past, rows in trials)
+    return paired if is_right and _agrees(preprocessing, files, paired, stressed) else None
+
+
+def _trials(preprocessing: Preprocessing, files: DayFiles, method: Method, pasts: Sequence[Prices]) -> list[Trial]:
+    return [(past, preprocessing.locate(files, past, method).rows) for past in pasts]
+
+
 def _shortest_excerpt(preprocessing: Preprocessing, files: DayFiles, method: Method, trial: Trial) -> Extent | None:
     def serves(before: int, after: int) -> bool:
-        return _agrees(preprocessing, files, Method(capture=method.capture, excerpt=Extent(before, after)), [trial])
+        return _agrees(preprocessing, files, method.but(excerpt=Extent(before, after)), [trial])
 
     if not serves(_LONGEST.before, _LONGEST.after):
         return None
@@ -62,9 +93,16 @@ def _least(low: int, high: int, serves: Callable[[int], bool]) -> int:
 
 
 def _stressed(past: Prices, near: int, step: float) -> list[Prices]:
-    """Pasts on which a row would show any dependence on the distant prices, or on the file's spread."""
+    """Pasts on which a row would show any dependence on the distant prices, or on the file's spread.
+
+    The extremes come at the very start, just before the excerpt, inside it, and in the decoy. So a scaler that is
+    fitted on a part of the file misses some of them, and differs from one that is given the landmarks.
+    """
     far, recent = past[:-near], past[-near:].copy()
     recent[-2] += 12 * step
     wild = far * np.where(np.arange(len(far)) % 2, 0.5, 2.0)
     calm = recent[0] + (far - recent[0]) / 1000
-    return [np.concatenate([wild, recent]), np.concatenate([calm, recent])]
+    early, late = np.concatenate([wild[:2], far[2:]]), np.concatenate([far[:-2], wild[-2:]])
+    rising, falling = (np.append(recent[:-1], end) for end in (recent.max() + step, recent.min() - step))
+    parts = [(wild, recent), (calm, recent), (early, recent), (late, recent), (calm, rising), (calm, falling)]
+    return [np.concatenate(part) for part in parts]

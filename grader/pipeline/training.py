@@ -64,6 +64,8 @@ class Training:
     def run(self, on_stage: Callable[[str], None]) -> None:
         on_stage("preprocessing")
         written = self._begin()
+        if written:
+            self._sandboxes.start_early(self.keras, self._handin.program)
         spoiled = False
         for kind in list(written):
             # What a failed training leaves (a full disk, a dead worker) must not cost the other model.

@@ -54,6 +54,7 @@ class _Walk:
 
     def run(self) -> Forecasts:
         self._sandboxes.admit(self._timeline.history, self._timeline.scored)
+        self._sandboxes.start_early(self._bundle.plan.keras, self._bundle.plan.program)
         for kind, model in self._models.items():
             try:
                 model.require_loaded()

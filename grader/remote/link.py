@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
@@ -62,6 +63,10 @@ def _runner_code() -> bytes:
     return zipped({f"grader_runner/{path.relative_to(home).as_posix()}": path.read_bytes() for path in sources})
 
 
+def _request(method: str, worker: str, seconds: float, blob: bytes, arguments: dict[str, Any]) -> bytes:
+    return frames.encode({"method": method, "worker": worker, "seconds": seconds, "arguments": arguments}, blob)
+
+
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -82,28 +87,40 @@ class Runner:
         self._sandbox = backend.start(arguments, environment, quota, gpu)
         self.keras = keras
         self.alive = True
-        self.workers: set[str] = set()
+        self.workers: dict[str, object] = {}
+        """The living workers, each with its user's note of what it holds."""
         self.versions: dict[str, str] = {}
         self._aborted = False
 
     def boot(self, sources: Sequence[str]) -> None:
+        """Starts the import of TensorFlow, and does not wait for it."""
+        request = _request("boot", "", _CHORE_SECONDS, b"", {"keras": self.keras, "sources": list(sources)})
+        with self._booting():
+            self._sandbox.write(_runner_code() + request, time.monotonic() + _CHORE_SECONDS)
+
+    def await_boot(self) -> None:
+        if not self.versions:
+            with self._booting():
+                self.versions = self._checked(dict[str, str], self._exchange("boot", "", _CHORE_SECONDS, b"", 0)[0])
+
+    @contextmanager
+    def _booting(self) -> Iterator[None]:
         """No code of the student's has run yet, so any failure is ours."""
         try:
-            self._sandbox.write(_runner_code(), time.monotonic() + _CHORE_SECONDS)
-            self.versions = self.call(dict[str, str], "boot", keras=self.keras, sources=list(sources))
+            yield
         except (Stopped, Ended, TimeoutError) as error:
             raise Fault(f"The runner did not start ({error}): {self._sandbox.errors()[-1000:]}") from error
 
     def spawn(self, worker: str, service: str) -> None:
         self.do("spawn", name=worker, service=service)
-        self.workers.add(worker)
+        self.workers[worker] = None
 
     def dismiss(self, worker: str) -> None:
-        self.workers.discard(worker)
+        self.workers.pop(worker, None)
         self.do("dismiss", name=worker)
 
     def do(self, method: str, blob: bytes = b"", **arguments: Any) -> None:
-        self._exchange(method, "", _CHORE_SECONDS, blob, 0, arguments)
+        self._exchange(method, "", _CHORE_SECONDS, _request(method, "", _CHORE_SECONDS, blob, arguments), 0)
 
     def call(
         self,
@@ -114,7 +131,10 @@ class Runner:
         blob: bytes = b"",
         **arguments: Any,
     ) -> T:
-        result = self._exchange(method, worker, seconds, blob, 0, arguments)[0]
+        request = _request(method, worker, seconds, blob, arguments)
+        return self._checked(shape, self._exchange(method, worker, seconds, request, 0)[0])
+
+    def _checked(self, shape: type[T], result: object) -> T:
         try:
             return cast(T, _adapter(shape).validate_python(result))
         except ValueError as error:
@@ -123,17 +143,14 @@ class Runner:
     def download(
         self, method: str, most: int, worker: str = "", seconds: float = _CHORE_SECONDS, **arguments: Any
     ) -> bytes:
-        return self._exchange(method, worker, seconds, b"", most, arguments)[1]
+        return self._exchange(method, worker, seconds, _request(method, worker, seconds, b"", arguments), most)[1]
 
-    def _exchange(
-        self, method: str, worker: str, seconds: float, blob: bytes, most: int, arguments: dict[str, Any]
-    ) -> tuple[Any, bytes]:
+    def _exchange(self, method: str, worker: str, seconds: float, unsent: bytes, most: int) -> tuple[Any, bytes]:
         if not self.alive:
             raise self._break_off("exit")
         deadline = time.monotonic() + seconds + _GRACE_SECONDS
-        request = {"method": method, "worker": worker, "seconds": seconds, "arguments": arguments}
         try:
-            self._sandbox.write(frames.encode(request, blob), deadline)
+            self._sandbox.write(unsent, deadline)
             message, answer = frames.decode(lambda size: self._sandbox.read(size, deadline), most)
             reply = _Reply.model_validate(message)
         except TimeoutError as error:
@@ -147,7 +164,7 @@ class Runner:
             logger.error("The runner failed in %s: %r", method, reply.bug[-4000:])
             raise Fault(f"The runner failed in its step {method!r}. The grader's log has the details.")
         if reply.stopped:
-            self.workers.discard(worker)
+            self.workers.pop(worker, None)
             breached = self._sandbox.breached()
             if reply.detail == _KILLED and not breached:
                 raise Fault(

@@ -109,6 +109,7 @@ class Loaded(Reply):
     failure: Failure | None = None
     declared: list[list[Count | None]] = []
     shapes: list[list[Count]] | None = None
+    has_no_state: bool = False
 
 
 class Predicted(Reply):
@@ -124,6 +125,8 @@ class Row(Reply):
     values: list[float]
     labels: tuple[FiniteFloat, FiniteFloat]
     """With the decoy above the last price, and below it."""
+    place: tuple[Count, Count]
+    """Its index, and the number of rows."""
     column: Count
     look_ahead: bool
     ambiguous: bool

@@ -50,7 +50,9 @@ def _from_pandas(frame: Any, options: Dict[str, Any]) -> Optional[Table]:
     if not set(options) <= _PANDAS_OPTIONS or not (float_format is None or "%" in str(float_format)):
         return None
     index = [frame.index] if options.get("index", True) else []
-    dtypes = [part.dtype for part in index] + (list(frame.dtypes.values) if frame.ndim == 2 else [frame.dtype])
+    # `frame.dtypes` builds a Series, which takes longer than all the rest.
+    blocks = frame._mgr if hasattr(frame, "_mgr") else frame._data
+    dtypes = [part.dtype for part in index] + list(blocks.get_dtypes())
     if not all(isinstance(dtype, np.dtype) and dtype.char in "fdbhilqBHILQ" for dtype in set(dtypes)):
         return None
     spellings = {"f": float_format.__mod__, "d": float_format.__mod__} if float_format else {"f": _spell_float32}

@@ -16,9 +16,13 @@ from .tensors import MOST_OUTPUTS, all_layers, as_inputs, as_rows
 
 _MODEL_FILE = "/tmp/loaded.h5"
 _ONLY_FOR_TRAINING = {"initializer": "Zeros", "regularizer": None, "constraint": None}
+# TensorFlow calls these stateful. They only read weights, run a body that is judged too, or never run on a CPU.
+_KEEP_NO_STATE = {"ReadVariableOp", "While", "If", "StatefulPartitionedCall", "Assert", "CudnnRNN", "CudnnRNNV3"}
 
 
 class Predictor(Script):
+    _has_no_state = False
+
     def load(self, blob: bytes, width: int, fit_shapes: List[List[int]], seed: int) -> Dict[str, Any]:
         """`width` is the number of values in a row. Custom objects come from the program, if it was imported."""
         keras = sys.modules["keras"]
@@ -37,7 +41,7 @@ class Predictor(Script):
             self._call = self._compile()
             self._outputs(np.zeros((1, width)))
             self.reset()
-            return {"declared": declared, "shapes": shapes}
+            return {"declared": declared, "shapes": shapes, "has_no_state": self._has_no_state}
         except BaseException as error:
             return {"failure": failure.describe(error, self.places)}
         finally:
@@ -65,11 +69,16 @@ class Predictor(Script):
         specs = [tf.TensorSpec([self._fixed_batch, *shape], dtype) for shape, dtype in zip(self._shapes, dtypes)]
         call = tf.function(lambda *inputs: model(list(inputs) if len(inputs) > 1 else inputs[0], training=False))
         traced = call.get_concrete_function(*specs)
-        return lambda inputs: traced(*(tf.constant(part, dtype) for part, dtype in zip(inputs, dtypes)))
+        self._has_no_state = _has_no_state(traced.graph.as_graph_def())
+        weights, types = traced.captured_inputs, [dtype.as_numpy_dtype for dtype in dtypes]
+        # The public call spends longer on matching the arguments than a small model does on its forecast.
+        return lambda inputs: traced._call_flat(
+            [tf.constant(part.astype(kind)) for part, kind in zip(inputs, types)], weights
+        )
 
     def _outputs(self, rows: Array) -> Array:
         """At most one batch of rows. A fixed batch is filled by repeating the last."""
-        filled = rows[np.minimum(np.arange(self._fixed_batch or len(rows)), len(rows) - 1)]
+        filled = rows[np.minimum(np.arange(self._fixed_batch), len(rows) - 1)] if self._fixed_batch else rows
         return as_rows(self._call(as_inputs(filled, self._shapes)), len(filled))[: len(rows)]
 
     def reset(self) -> None:
@@ -114,6 +123,14 @@ def _simplify_config(path: str) -> str:
         config = json.dumps(json.loads(file.attrs["model_config"], object_hook=simplify))
         file.attrs["model_config"] = config.encode()
     return config
+
+
+def _has_no_state(graph: Any) -> bool:
+    """Whether no forecast can depend on earlier ones, as it does through a random draw or a stateful layer."""
+    registry = importlib.import_module("tensorflow.python.framework.op_def_registry")
+    bodies = [graph.node, *(function.node_def for function in graph.library.function)]
+    operations = {node.op for body in bodies for node in body} - _KEEP_NO_STATE
+    return not any(getattr(registry.get(name), "is_stateful", True) for name in operations)
 
 
 def _is_students(module: Any) -> bool:

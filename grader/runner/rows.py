@@ -1,7 +1,7 @@
 """Finds the row of one minute by comparing runs of the preprocessing on files that differ at that minute."""
 
 from collections import defaultdict
-from typing import Dict, List, NamedTuple, Optional, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
 
@@ -19,12 +19,17 @@ _ROWS_TO_SHOW_DRIFT = 500
 class Run:
     """What one preprocessing call gave for one model."""
 
-    def __init__(self, data: Table, data_columns: Sequence[int], labels: Array) -> None:
-        self._data, self._columns = data, data_columns
-        self.labels = labels[: len(data)]
+    def __init__(self, data: Table, data_columns: Sequence[int], labels: Array, start: int = 0) -> None:
+        self._data, self._columns, self._start = data, data_columns, start
+        self.labels = labels[start : len(data)]
 
     def rows(self, indices: Sequence[int]) -> Array:
-        return self._data.block(indices, self._columns)
+        return self._data.block(np.asarray(indices, dtype=int) + self._start, self._columns)
+
+    def halves(self, offset: int) -> Tuple["Run", "Run"]:
+        """The runs of two files that were given as one, the second `offset` rows down."""
+        size = max(len(self.labels) - offset, 0)
+        return Run(self._data, self._columns, self.labels[:size]), Run(self._data, self._columns, self.labels, offset)
 
     def to_bytes(self) -> bytes:
         """Every row, inputs and then labels, as float64."""

@@ -10,14 +10,14 @@ MOST_OUTPUTS = 10000
 
 
 def as_inputs(rows: Array, shapes: List[List[int]]) -> List[Array]:
-    parts = np.split(rows, np.cumsum([np.prod(shape, dtype=int) for shape in shapes])[:-1], axis=1)
+    parts = np.split(rows, np.cumsum([np.prod(shape, dtype=int) for shape in shapes[:-1]]), 1) if shapes[1:] else [rows]
     return [part.reshape([len(rows), *shape]) for part, shape in zip(parts, shapes)]
 
 
 def as_rows(outputs: Any, count: int) -> Array:
     outputs = list(outputs.values()) if isinstance(outputs, dict) else outputs
     arrays = outputs if isinstance(outputs, (list, tuple)) else [outputs]
-    return np.column_stack([np.asarray(array, dtype=float).reshape(count, -1) for array in arrays])
+    return np.concatenate([np.asarray(array, dtype=float).reshape(count, -1) for array in arrays], axis=1)
 
 
 def all_layers(model: Any) -> Iterator[Any]:

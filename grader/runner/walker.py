@@ -5,13 +5,17 @@ import functools
 import os
 from typing import Any, Callable, Dict, List, Optional
 
+import numpy as np
+
 from . import folder
 from .capture import Capture
+from .rereading import PriceFile, Rereading
 from .rows import Change, Run, changes, label_with_same_data
 from .script import Failure, Script
 from .tables import Table, TextTable
 
 _PRICE_FILE = "prices_to_forecast.csv"
+_VERSIONS = ("first", "swapped", "probe")
 _ROLES = ("data", "labels")
 
 Reading = Dict[str, Any]
@@ -26,6 +30,7 @@ class Walker(Script):
     def __init__(self) -> None:
         super().__init__()
         self._capture = Capture()
+        self._rereading = Rereading()
         self._can_capture = True
         self._failure: Failure = None
 
@@ -58,16 +63,36 @@ class Walker(Script):
         return TextTable(path, layout["has_header"])
 
     def locate(
-        self, files: Dict[str, Any], readings: Dict[str, Reading], model_types: List[Optional[str]], capture: bool
+        self,
+        files: Dict[str, Any],
+        readings: Dict[str, Reading],
+        model_types: List[Optional[str]],
+        capture: bool,
+        paired: bool,
+        blob: bytes = b"",
     ) -> Dict[str, Any]:
-        """Each version of the file is its head, one of the middles, and its tail."""
+        """`blob` holds each version's prices, where the file need not be parsed again."""
+        prices = dict(zip(_VERSIONS, np.frombuffer(blob).reshape(len(_VERSIONS), -1))) if blob else {}
         self._failure = None
         runs: Dict[str, Runs] = {}
 
+        def call(*versions: str) -> Runs:
+            text = files["header"] + "".join(files["head"] + files[version] + files["tail"] for version in versions)
+            if versions[0] in prices:
+                path, day = os.path.join(folder.WORK, _PRICE_FILE), files["head"].partition("\n")[0]
+                self._rereading.file = PriceFile(path, text.encode("utf-8"), prices[versions[0]], day)
+            runs = self._run(text, readings, model_types, capture)
+            self._rereading.file = None
+            return runs
+
+        if paired:
+            runs = {"first": {}, "swapped": {}}
+            for kind, both in call("first", "swapped").items():
+                runs["first"][kind], runs["swapped"][kind] = both.halves(files["rows"])
+
         def run(kind: str, version: str) -> Run:
             if version not in runs:
-                text = files["head"] + files[version] + files["tail"]
-                runs[version] = self._run(text, readings, model_types, capture)
+                runs[version] = call(version)
             if kind not in runs[version]:
                 raise _NotWritten
             return runs[version][kind]
@@ -110,6 +135,7 @@ def find_row(run: Callable[[str], Run], reading: Reading, survey: bool) -> Optio
             return {
                 "values": first.rows([chosen.row])[0].tolist(),
                 "labels": [chosen.first, chosen.second],
+                "place": [chosen.row, len(first.labels)],
                 "column": column,
                 "look_ahead": look_ahead,
                 "ambiguous": ambiguous and not look_ahead,

@@ -13,6 +13,7 @@ from .log import Log
 from .serving import answer
 
 _MAX_BLOB = 512 << 20
+_PIPE_BYTES = 1 << 16
 _LOOK_FOR_EXIT_EVERY = 0.25
 
 
@@ -21,6 +22,7 @@ class Worker:
         requests, self.requests = os.pipe()
         self.replies, replies = os.pipe()
         self._log = log
+        self._unread = bytearray()
         self._status: Optional[int] = None
         self._pid = os.fork()
         if self._pid == 0:
@@ -39,8 +41,9 @@ class Worker:
     def ask(self, request: frames.Message, blob: bytes) -> bytes:
         deadline = time.monotonic() + request["seconds"]
         try:
-            with open(self.requests, "wb", closefd=False) as pipe:
-                pipe.write(frames.encode(request, blob))
+            unsent = memoryview(frames.encode(request, blob))
+            while unsent:
+                unsent = unsent[os.write(self.requests, unsent) :]
             return frames.encode(*frames.decode(lambda size: self._read(size, deadline), _MAX_BLOB))
         except TimeoutError:
             cause = "time"
@@ -53,8 +56,7 @@ class Worker:
         return frames.encode({"stopped": cause, "detail": how if cause == "exit" else ""})
 
     def _read(self, size: int, deadline: float) -> bytes:
-        received = bytearray()
-        while len(received) < size:
+        while len(self._unread) < size:
             left = deadline - time.monotonic()
             if left <= 0:
                 raise TimeoutError
@@ -62,13 +64,15 @@ class Worker:
             if self._log.reader in ready:
                 self._log.drain()
             if self.replies in ready:
-                chunk = os.read(self.replies, min(size - len(received), 1 << 20))
+                chunk = os.read(self.replies, _PIPE_BYTES)
                 if not chunk:
                     raise EOFError
-                received += chunk
+                self._unread += chunk
             elif self._has_exited():  # A child of the worker's may be holding the pipe open.
                 raise EOFError
-        return bytes(received)
+        received = bytes(memoryview(self._unread)[:size])
+        del self._unread[:size]
+        return received
 
     def _has_exited(self) -> bool:
         if self._status is None:

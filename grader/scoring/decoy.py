@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import cycle, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +28,10 @@ class Extent:
 
 @dataclass(frozen=True)
 class Files:
-    """Versions of one file. Each is the head, one of the middles, and the tail."""
+    """Versions of one file. Each is the header, the head, one of the middles, and the tail."""
 
+    rows: int
+    header: str
     head: str
     tail: str
     first: str
@@ -80,20 +83,41 @@ class DayFiles:
         last = float(past[-1])
         return round(last + self.step, 10), round(last - self.step, 10)
 
-    def at(self, past: NDArray[np.float64], excerpt: Extent | None = None, truth: float | None = None) -> Files:
-        """For the minute after `past`. An excerpt holds only so many rows around it."""
+    def at(
+        self,
+        past: NDArray[np.float64],
+        excerpt: Extent | None = None,
+        landmarks: bool = False,
+        truth: float | None = None,
+    ) -> Files:
+        """For the minute after `past`. An excerpt holds only so many rows around it.
+
+        Landmarks are three rows ahead of an excerpt, with the whole file's first, lowest and highest price.
+        """
         now, size = len(past), len(self._frames)
         low, high = (max(now - excerpt.before, 0), min(now + excerpt.after, size)) if excerpt else (0, size)
         up, down = self.decoys(past)
         level = {1: up, 0: float(past[-1]), -1: down}
         middles = {name: [level[step] for step in steps] for name, steps in _MIDDLES.items()}
-        tail = [level[_DECOY[offset % len(_DECOY)]] for offset in range(MIDDLE_ROWS, high - now)]
+        marks = [float(past[0]), min(float(past.min()), down), max(float(past.max()), up)] if landmarks else []
+        tail = list(islice(cycle(level[step] for step in _DECOY), MIDDLE_ROWS, high - now))
         return Files(
-            head=self._header + self._rows(low, past[low:].tolist()),
+            rows=len(marks) + high - low,
+            header=self._header,
+            head=self._rows(low - len(marks), marks + past[low:].tolist()),
             tail=self._rows(now + MIDDLE_ROWS, tail),
             truth=None if truth is None else self._rows(now, [truth, *middles["first"][1:]]),
             **{name: self._rows(now, prices) for name, prices in middles.items()},
         )
+
+    def prices(self, past: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Those of the whole file, a row for each version but the true one."""
+        up, down = self.decoys(past)
+        levels, now = np.array([past[-1], up, down]), len(past)
+        decoy = levels[np.resize(_DECOY, len(self._frames) - now)]
+        versions = np.tile(np.concatenate([past, decoy]), (len(_MIDDLES), 1))
+        versions[:, now : now + MIDDLE_ROWS] = levels[np.array(list(_MIDDLES.values()))]
+        return versions
 
     def _rows(self, start: int, prices: list[float]) -> str:
         rows = zip(self._frames[start : start + len(prices)], map(self._spell, prices), strict=True)

@@ -128,8 +128,8 @@ def test_minutes_without_a_row_cost_at_least_the_last_price(grade):
 @pytest.mark.parametrize(
     ("encode", "method"),
     [
-        ("x, y = slide(p)", "captured writers, short files"),
-        pytest.param(MIN_MAX, "captured writers", marks=slow),
+        ("x, y = slide(p)", "captured writers, short files, paired files"),
+        pytest.param(MIN_MAX, "captured writers, short files, landmarks, paired files", marks=slow),
         # This agrees with a short file on ordinary minutes.
         pytest.param(
             "d = np.diff(p); x, y = slide(d); x = x.clip(-4 * d.std(), 4 * d.std())", "captured writers", marks=slow

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from grader.pipeline import score
+
 pytestmark = pytest.mark.slow
 
 WINDOW = "layers.Input(shape=(STEPS,) if kind == 'MLP' else (STEPS, 1))"
@@ -165,3 +167,12 @@ def test_a_layer_that_cannot_be_found_again_gets_a_finding_that_says_where_to_pu
 def test_a_model_that_loads_as_another_is_not_scored_silently(grade):
     graded = grade(top="HALF = 1", train="global HALF; HALF = 0.5", edits=LAMBDAS)
     assert graded.codes == {"model-loads-differently"}
+
+
+@pytest.mark.parametrize(("dropout", "stays_loaded"), [("", True), ("training=True", False)], ids=["plain", "random"])
+def test_a_second_walk_in_the_same_sandboxes_repeats_the_first(grade, warm, prices, dropout, stays_loaded):
+    edit = ("linear(layers.Flatten()(window))", f"linear(layers.Dropout(0.3)(layers.Flatten()(window), {dropout}))")
+    graded = grade(first_minute=385, edits=[edit])
+    held = warm.for_models("keras2").workers
+    assert [held[kind] is not None for kind in ("MLP", "LSTM")] == [stays_loaded] * 2
+    assert score(graded.bundle, prices.training, prices.hidden, "public", warm).scores == graded.scores

@@ -66,13 +66,14 @@ def listen(backend, bundle, training, hidden):
 @pytest.mark.parametrize(
     ("method", "part", "minute"),
     [
-        (Method(capture=True), "public", 387),
-        pytest.param(Method(), "public", 390, marks=pytest.mark.slow),
-        pytest.param(Method(capture=True, excerpt={"before": 9, "after": 8}), "private", 385, marks=pytest.mark.slow),
+        (None, "public", 387),
+        pytest.param(Method(capture=True), "public", 390, marks=pytest.mark.slow),
+        pytest.param(None, "private", 385, marks=pytest.mark.slow),
     ],
 )
 def test_prices_from_a_minute_on_reach_no_sandbox_before_its_forecasts(backend, prices, bundle, method, part, minute):
-    bundle = Bundle.from_bytes(bundle).with_plan(method=method).to_bytes()
+    if method:  # Otherwise the rehearsal's own: paired short files with landmarks.
+        bundle = Bundle.from_bytes(bundle).with_plan(method=method).to_bytes()
     (public,), (private,) = prices.hidden.public, prices.hidden.private
     if part == "public":
         other = replace(prices.hidden, public=(changed_from(public, minute),), private=(changed_from(private, 0),))

@@ -71,7 +71,15 @@ def raw(text, blob_size=0):
     return frames.LENGTHS.pack(len(text), blob_size) + text
 
 
-ROW = {"values": [1], "column": 0, "look_ahead": False, "ambiguous": False, "smoothed": False, "true_label": None}
+ROW = {
+    "values": [1],
+    "place": [0, 1],
+    "column": 0,
+    "look_ahead": False,
+    "ambiguous": False,
+    "smoothed": False,
+    "true_label": None,
+}
 
 
 @pytest.mark.parametrize(

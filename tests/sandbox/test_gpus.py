@@ -167,7 +167,8 @@ def test_training_waits_for_a_slot(monkeypatch, docker_backend, cards, take, end
             raise
 
     backend.start = watched_start
-    monkeypatch.setattr("grader.remote.Runner.boot", lambda *_: None)  # It only imports TensorFlow.
+    for step in ("boot", "await_boot"):  # They only import TensorFlow.
+        monkeypatch.setattr(f"grader.remote.Runner.{step}", lambda *_: None)
     with ThreadPoolExecutor(1) as pool, Sandboxes(backend, Assignment()) as sandboxes:
         waiting = pool.submit(sandboxes.for_training, "keras3", NO_PROGRAM)
         assert refused.wait(60)

@@ -12,7 +12,7 @@ TRAINING, DAY = PRICES.training, PRICES.hidden.public[0]
 
 
 def table(files, version):
-    return pd.read_csv(io.StringIO(files.head + getattr(files, version) + files.tail))
+    return pd.read_csv(io.StringIO(files.header + files.head + getattr(files, version) + files.tail))
 
 
 def files_at(minute, days=Extent(1, 1), **options):  # noqa: B008

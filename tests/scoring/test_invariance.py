@@ -38,7 +38,7 @@ def forecast(minute, steps, scaler, scale, offset, order, seed):
     files = FILES.at(past)
 
     def run(version):
-        lines = (files.head + getattr(files, version) + files.tail).splitlines()[1:]
+        lines = (files.head + getattr(files, version) + files.tail).splitlines()
         prices = np.array([line.rpartition(",")[2] for line in lines], dtype=float)
         centre, spread = scalers[scaler](prices)
         rows = np.lib.stride_tricks.sliding_window_view(((prices - centre) / spread + offset) * scale, steps + 1)

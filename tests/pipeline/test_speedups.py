@@ -1,0 +1,170 @@
+"""Whatever speed-ups the rehearsal picks must give the whole file's rows. The real walker, without a sandbox."""
+
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from grader.assignment import Limits
+from grader.pipeline.bundle import Method
+from grader.pipeline.preprocessing import Preprocessing
+from grader.pipeline.speedups import fastest_method
+from grader.prices import simulate_prices
+from grader.runner import folder
+from grader.runner.walker import Walker
+from grader.scoring.decoy import DayFiles, Extent
+
+PRICES = simulate_prices(2**127 + 11, 3, 1, 0)
+STEPS = 5
+LAYOUTS = {
+    "data": {"path": "data", "has_header": True, "columns": list(range(STEPS))},
+    "labels": {"path": "labels", "has_header": True, "columns": [0]},
+}
+
+
+class InProcess(Preprocessing):
+    def __init__(self, prepare):
+        self._plan, self._limits = SimpleNamespace(model_types=[None]), Limits()
+        self._readings = {"MLP": {**LAYOUTS, "look_ahead": False, "direction": 1, "ambiguous": False}}
+        self._runner, self._walker, self.calls = self, Walker(), 0
+
+        def preprocess(in_x, *_, **__):
+            self.calls += 1
+            for name, table in zip(("data", "labels"), prepare(in_x), strict=True):
+                pd.DataFrame(table).to_csv(name, index=False)
+
+        self._walker.preprocess = preprocess
+
+    def call(self, shape, method, worker, seconds, blob, **arguments):
+        return shape.model_validate(self._walker.locate(blob=blob, **json.loads(json.dumps(arguments))))
+
+
+@pytest.fixture(autouse=True)
+def work_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(folder, "WORK", str(tmp_path))
+    for owner, name in ((pd.DataFrame, "to_csv"), (pd.Series, "to_csv"), (np, "savetxt"), (pd, "read_csv")):
+        monkeypatch.setattr(owner, name, getattr(owner, name))  # The walker wraps them for good.
+
+
+def slide(series):
+    windows = np.lib.stride_tricks.sliding_window_view(np.asarray(series), min(STEPS + 1, len(series)))
+    return windows[:, :-1], windows[:, -1]
+
+
+def min_max(prices, fitted_on=slice(None)):
+    return (prices - prices[fitted_on].min()) / np.ptp(prices[fitted_on])
+
+
+def on_prices(encode):
+    return lambda in_x: slide(encode(pd.read_csv(in_x).close_price.values))
+
+
+def sorted_by_time(in_x):
+    return slide(min_max(pd.read_csv(in_x).sort_values("time_Taiwan").close_price.values))
+
+
+def without_the_overnight_change(in_x):
+    table = pd.read_csv(in_x)
+    return slide(table.close_price.diff()[table.index_min > 0].dropna())
+
+
+def changing_the_frame_in_place(in_x):
+    table = pd.read_csv(in_x, index_col=0, parse_dates=True)
+    table["close_price"] -= table["close_price"].mean()
+    table.columns = ["minute", "centred"]
+    return slide(table.values[:, 1])
+
+
+def rewriting_the_file(in_x):
+    with open(in_x) as file:
+        header, *rows = file
+    with open(in_x, "w") as file:
+        file.writelines([header, *rows[:-200]])
+    prices = pd.read_csv(in_x).close_price
+    return slide(prices - prices.mean())
+
+
+def shuffled_anew(in_x, rng=np.random.default_rng(3)):  # noqa: B008
+    x, y = slide(pd.read_csv(in_x).close_price)
+    order = rng.permutation(len(y))
+    return x[order], y[order]
+
+
+PAIRED, MARKED = "short files, paired files", "short files, landmarks, paired files"
+CASES = {
+    "prices": (on_prices(lambda p: p), PAIRED),
+    "without the overnight change": (without_the_overnight_change, PAIRED),
+    "shuffled anew": (shuffled_anew, ""),
+    "min-max": (on_prices(min_max), MARKED),
+    "over the first price": (on_prices(lambda p: p / p[0]), MARKED),
+    "min-max, sorted by time": (sorted_by_time, "short files, landmarks"),
+    "min-max of the first half": (on_prices(lambda p: min_max(p, slice(len(p) // 2))), ""),
+    "min-max of all but the first hour": (on_prices(lambda p: min_max(p, slice(min(60, len(p) - 9), None))), ""),
+    "z-score": (on_prices(lambda p: (p - p.mean()) / p.std()), ""),
+    "changing the frame in place": (changing_the_frame_in_place, ""),
+    "rewriting the file": (rewriting_the_file, ""),
+}
+
+
+def rehearsed(preprocessing):
+    first, day = PRICES.training.days[:2]
+    files = DayFiles([first], day.start, Extent(1, 1), PRICES.training)
+    pasts = [files.past(day.prices[:minute]) for minute in (1, 195, 390)]
+    trials = [(past, preprocessing.locate(files, past, Method()).rows) for past in pasts]
+    return fastest_method(lambda: preprocessing, files, trials)
+
+
+def assert_same_rows(preprocessing, method, minutes):
+    day = PRICES.hidden.public[0]
+    files, found = DayFiles(PRICES.training.days, day.start, Extent(1, 1), PRICES.training), 0
+    for minute in minutes:
+        past = files.past(day.prices[:minute])
+        fast, plain = (
+            [(row.values, row.labels) for row in preprocessing.locate_surely(files, past, one).rows.values()]
+            for one in (method, Method())
+        )
+        assert fast == plain, minute
+        found += len(plain)
+    assert found >= len(minutes) - 1
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_rows_are_the_plain_walks_to_the_last_bit(name):
+    prepare, expected = CASES[name]
+    preprocessing = InProcess(prepare)
+    method = rehearsed(preprocessing)
+    assert str(method) == f"captured writers, {expected}".strip(", ")
+    assert_same_rows(preprocessing, method, [1, 2, 5, 6, 7, 90, 250, 385, 389, 390])
+
+
+def test_a_window_never_reaches_into_the_landmarks():
+    """The code drops one price that no rehearsed minute is near, so the excerpt is then a row too short."""
+    dropped = PRICES.hidden.public[0].prices[100]
+    preprocessing = InProcess(on_prices(lambda p: min_max(p)[p != dropped]))
+    method = rehearsed(preprocessing)
+    assert method.landmarks
+    assert_same_rows(preprocessing, method, range(102, 108))
+
+
+def test_a_paired_minute_takes_one_call():
+    preprocessing = InProcess(on_prices(min_max))
+    method, day = rehearsed(preprocessing), PRICES.hidden.public[0]
+    files = DayFiles(PRICES.training.days, day.start, Extent(1, 1), PRICES.training)
+    preprocessing.calls = 0
+    assert preprocessing.locate_surely(files, files.past(day.prices[:50]), method).rows
+    assert preprocessing.calls == 1
+
+
+def test_a_whole_file_is_parsed_once_a_day(monkeypatch):
+    parsed, read = [], pd.read_csv
+    monkeypatch.setattr(pd, "read_csv", lambda path: parsed.append(path) or read(path))
+    preprocessing = InProcess(on_prices(lambda p: p - p.mean()))
+    for known in (1, 2):
+        day = PRICES.training.days[known]
+        files = DayFiles(PRICES.training.days[:known], day.start, Extent(1, 1), PRICES.training)
+        for minute in (5, 6):
+            assert preprocessing.locate(files, files.past(day.prices[:minute]), Method(capture=True)).rows
+    assert (preprocessing.calls, len(parsed)) == (8, 2)
