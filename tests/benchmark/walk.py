@@ -1,8 +1,8 @@
-"""Times the walk with and without its speed-ups, for several styles of preprocessing. Run it with `make bench`."""
+"""The walk over five days with its speed-ups, beside the plain walk, for several styles of preprocessing."""
 
-import os
-import platform
+import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from grader.pipeline.walk import walk
 from grader.prices import simulate_prices
 from grader.sandbox import open_backend
 from grader.scoring import Timeline
+from tests.benchmark.table import Row
 from tests.handins import handin
 
 PRICES = simulate_prices(2**127, 14, 5, 0)
-PLAIN_MINUTES = 30
+PLAIN_EVERY = 49
+"""The plain walk would take an hour, so it is timed on every 49th minute and scaled."""
 WINDOW = ("STEPS = 6", "STEPS = 30")
 PANDAS = "pd.DataFrame(table).add_prefix('c').to_csv(name, header=header, index=False)"
 NUMPY = (PANDAS, "np.savetxt(name, table, delimiter=',', header=','.join('c' * table[0].size) * header, comments='')")
@@ -25,17 +27,20 @@ CSV_MODULE = (
     "rows = np.c_[table].tolist(); out = open(name, 'w'); "
     "csv.writer(out).writerows([['c'] * len(rows[0])] * header + rows); out.close()",
 )
-SCALED = "x, y = slide((p - p.min()) / np.ptp(p))"
+MIN_MAX = "x, y = slide((p - p.min()) / np.ptp(p))"
+Z_SCORE = "x, y = slide((p - p.mean()) / p.std())"
 ILOC = """\
 s = pd.Series(p)
 x, y = np.array([[s.iloc[j] for j in range(i - STEPS, i)] for i in range(STEPS, len(s))]), p[STEPS:]"""
 STYLES = {
-    "pandas": {"edits": [WINDOW]},
-    "pandas, whole-file scaler": {"edits": [WINDOW], "encode": SCALED},
-    "NumPy": {"edits": [WINDOW, NUMPY]},
-    "NumPy, whole-file scaler": {"edits": [WINDOW, NUMPY], "encode": SCALED},
-    "A loop over iloc": {"edits": [WINDOW], "encode": ILOC},
-    "The csv module": {"edits": [WINDOW, CSV_MODULE], "top": "import csv"},
+    "pandas": (20, {"edits": [WINDOW]}),
+    "pandas, min-max over the file": (20, {"edits": [WINDOW], "encode": MIN_MAX}),
+    "pandas, z-score over the file": (20, {"edits": [WINDOW], "encode": Z_SCORE}),
+    "NumPy": (20, {"edits": [WINDOW, NUMPY]}),
+    "NumPy, min-max over the file": (20, {"edits": [WINDOW, NUMPY], "encode": MIN_MAX}),
+    "NumPy, z-score over the file": (20, {"edits": [WINDOW, NUMPY], "encode": Z_SCORE}),
+    "a loop over `iloc`": (10, {"edits": [WINDOW], "encode": ILOC}),
+    "the csv module": (10, {"edits": [WINDOW, CSV_MODULE], "top": "import csv"}),
 }
 
 
@@ -53,29 +58,26 @@ def timed_walk(bundle, timeline, sandboxes):
     return time.monotonic() - start, forecasts
 
 
+def sampled(every):
+    """Only every so many minutes of the five days are scored."""
+    wanted = (np.arange(390 * len(PRICES.hidden.public)) % every == 0).reshape(-1, 390)
+    days = (replace(day, filled=~np.r_[False, row]) for day, row in zip(PRICES.hidden.public, wanted, strict=True))
+    return Timeline(PRICES.training.days, tuple(days), 1)
+
+
 def measure(options, sandboxes):
-    history, days = PRICES.training.days, PRICES.hidden.public
     bundle = Bundle.from_bytes(prepare(handin(**options), "s1", PRICES.training, sandboxes)[1])
-    seconds, fast = timed_walk(bundle, Timeline(history, days, 1), sandboxes)
+    seconds, fast = timed_walk(bundle, sampled(1), sandboxes)
     plain = bundle.with_plan(method=Method())
-    (one, _), (many, oracle) = (
-        timed_walk(plain, Timeline(history + days[:-1], days[-1:], 391 - minutes), sandboxes)
-        for minutes in (1, 1 + PLAIN_MINUTES)
-    )
+    (one, _), (many, oracle) = (timed_walk(plain, sampled(every), sandboxes) for every in (10**6, PLAIN_EVERY))
     for kind, made in oracle.made.items():
-        np.testing.assert_allclose(fast.made[kind][-len(made) :], made, rtol=1e-9)
-    plain_seconds = one + (many - one) / PLAIN_MINUTES * (390 * len(days) - 1)
-    return f"{fast.method} | {seconds:.1f} s | {plain_seconds:.0f} s | {plain_seconds / seconds:.0f}"
+        np.testing.assert_allclose(fast.made[kind][::PLAIN_EVERY], made, rtol=1e-12)
+    return fast.method, seconds, one + (many - one) / (len(made) - 1) * (len(fast.made[kind]) - 1)
 
 
-def main():
-    backend = open_backend()
-    print(f"{backend.name}, {os.cpu_count()} cores, {platform.machine()}\n")
-    print("| Preprocessing | Speed-ups | Five days | Plain | Times faster |\n|---|---|---|---|---|")
-    with Reused(backend, Assignment()) as sandboxes:
-        for style, options in STYLES.items():
-            print(f"| {style} | {measure(options, sandboxes)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def rows():
+    with Reused(open_backend(), Assignment()) as sandboxes:
+        for style, (target, options) in STYLES.items():
+            method, seconds, plain = measure(options, sandboxes)
+            print(f"{style}: {method}", file=sys.stderr)
+            yield Row(f"The walk: {style}", seconds, "The plain walk", plain, target, faster=True)
