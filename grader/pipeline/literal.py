@@ -19,6 +19,7 @@ def literal_losses(
     """One pass over all hidden days at once. The sandboxes see every answer, so they are thrown away after it."""
     frozen, days = Bundle.from_bytes(bundle), hidden.public + hidden.private
     text, losses = spell_days(days, training.spelling), {}
+    seconds = sandboxes.assignment.limits.preprocessing_seconds
     try:
         with suppress(Stopped):
             preprocessing = Preprocessing(frozen, training, sandboxes)
@@ -26,11 +27,7 @@ def literal_losses(
                 rows, model = preprocessing.matrix(text, kind), SavedModel(kind, frozen, training, sandboxes)
                 with suppress(Stopped, NoForecast):
                     model.require_loaded()
-                    loss = (
-                        model.average_batch_loss(rows, sandboxes.assignment.limits.preprocessing_seconds)
-                        if rows
-                        else None
-                    )
+                    loss = model.average_batch_loss(rows, seconds) if rows else None
                     if loss is not None and math.isfinite(loss):
                         losses[kind] = loss
     finally:

@@ -39,7 +39,7 @@ def prepare(
     reading_aid, about_report = read_report(handin.files, student)
     sandboxes.admit((), ())
     run = _train(handin, student, training, sandboxes, on_stage)
-    note = "runtime-2018" if sandboxes.assignment.training.runtime == "2018" else "runtime-picked"
+    note = "runtime-2018" if _is_2018(sandboxes) else "runtime-picked"
     picked = f"Your code ran on {_KERAS_NAMES[run.keras]} (TensorFlow {run.versions['tensorflow']})."
     findings = [*handin.findings, *about_report, *run.findings, finding(note, picked)]
 
@@ -75,13 +75,16 @@ def prepare(
     return preparation, rehearsal.bundle.to_bytes() if ready else None
 
 
+def _is_2018(sandboxes: Sandboxes) -> bool:
+    return sandboxes.assignment.training.runtime == "2018"
+
+
 def _train(
     handin: HandIn, student: str, training: TrainingFile, sandboxes: Sandboxes, on_stage: Callable[[str], None]
 ) -> Training:
     """Code that could be meant for either Keras and crashes on one gets a try on the other."""
     runs: list[Training] = []
-    is_2018 = sandboxes.assignment.training.runtime == "2018"
-    to_try: tuple[Keras, ...] = ("keras2",) if is_2018 else handin.keras
+    to_try: tuple[Keras, ...] = ("keras2",) if _is_2018(sandboxes) else handin.keras
     for keras in to_try:
         sandboxes.discard(["code", "models"] if runs else [])
         runs.append(run := Training(handin, student, training, keras, sandboxes))
@@ -91,7 +94,7 @@ def _train(
             break
     best = max(runs, key=lambda run: len(run.models))
     sandboxes.discard([] if best is runs[-1] else ["code"])
-    if is_2018:
+    if _is_2018(sandboxes):
         best.findings = runtime_2018.blame_the_version(best.findings, handin.keras[0])
     return best
 
@@ -116,7 +119,7 @@ def _each(
 def _inspect(kind: Kind, run: Training, sandboxes: Sandboxes, findings: list[Finding]) -> FrozenModel:
     trained = run.models[kind]
     inspected, fit = inspect(trained.saved, run.keras, sandboxes), trained.seen.fit
-    if sandboxes.assignment.training.runtime == "2018" and saved_model.written_by(inspected) == "keras3":
+    if _is_2018(sandboxes) and saved_model.written_by(inspected) == "keras3":
         raise Rejected(finding("keras-too-new", "The .h5 file was written by Keras 3.", kind))
     findings += saved_model.check(inspected, trained.seen, kind)
     return FrozenModel(

@@ -78,7 +78,7 @@ class Preprocessing:
         """Every row that a price file gives for one model."""
         arguments = {"text": text, "readings": self._readings, "model_types": self._plan.model_types, "kind": kind}
         seconds, most = self._limits.preprocessing_seconds, self._limits.output_mb << 20
-        return self._runner.download("matrix", most, _WORKER, seconds, **arguments)
+        return self._runner.download("matrix", most, _WORKER, seconds, capture=self._plan.method.capture, **arguments)
 
 
 def _parse_exactly(prices: NDArray[np.float64]) -> bool:

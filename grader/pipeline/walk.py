@@ -17,7 +17,7 @@ from grader.results import Walk
 from grader.scoring import Timeline, score_forecasts, timeline_of
 from grader.scoring.decoy import DayFiles
 
-# A speed-up is compared with the plain walk once in this many minutes. No divisor of a day, so the minutes vary.
+# A minute is walked again without each speed-up once in this many. No divisor of a day, so the minutes vary.
 SPOT_CHECK_EVERY = 181
 
 
@@ -87,9 +87,9 @@ class _Walk:
                 past = files.past(day.prices[:minute])
                 located = preprocessing.locate_surely(files, past, self._method)
                 done += 1
-                is_checked = self._method != Method() and done % SPOT_CHECK_EVERY == 0
-                if is_checked and not same_rows(located.rows, preprocessing.locate(files, past, Method()).rows):
-                    raise _SpeedUpFailed
+                for check in self._method.checks() if done % SPOT_CHECK_EVERY == 0 else ():
+                    if not same_rows(located.rows, preprocessing.locate_surely(files, past, check).rows):
+                        raise _SpeedUpFailed
                 for kind in list(self._forecasts.made):
                     self._forecast(kind, located, files.decoys(past), f"{day.start:%Y-%m-%d} minute {minute}")
 

@@ -104,8 +104,10 @@ class Walker(Script):
         sizes = {kind: len(first.labels) for kind, first in runs.get("first", {}).items()}
         return {"rows": {kind: row for kind, row in rows.items() if row}, "sizes": sizes, "failure": self._failure}
 
-    def matrix(self, text: str, readings: Dict[str, Reading], model_types: List[Optional[str]], kind: str) -> bytes:
-        run = self._run(text, readings, model_types, capture=False).get(kind)
+    def matrix(
+        self, text: str, readings: Dict[str, Reading], model_types: List[Optional[str]], kind: str, capture: bool
+    ) -> bytes:
+        run = self._run(text, readings, model_types, capture).get(kind)
         return run.to_bytes() if run else b""
 
 
