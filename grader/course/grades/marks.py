@@ -120,7 +120,7 @@ def release(database: Database, student_id: int, actor: str) -> list[str]:
             select(Job).filter_by(submission_id=submission.id).where(Job.edition_key.in_(editions))
         ).all():
             for part, walk in zip(PARTS, (job.public_walk, job.private_walk), strict=True):
-                review = Review(session, settings, part, job.edition)
+                review = Review(session, settings, part, job.edition, student_id)
                 for score in walk.scores if walk else ():
                     if review.holds(submission.id, score.kind, score.mse, score.last_price_mse):
                         review.release(session, submission.id, score.kind)

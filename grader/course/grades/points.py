@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy.orm import Session
-
 from grader.assignment import Points
 from grader.course.editions import assignment_in_force
 from grader.course.grades.evidence import Evidence, read_evidence
 from grader.course.grades.marks import most_by_item
-from grader.course.lateness import days_late
 from grader.course.ranks.field import Entrant, read_field
-from grader.course.ranks.standings import Board, Ranking, final_board
+from grader.course.ranks.revisions import until_changed
+from grader.course.ranks.standings import Board, Ranking, final_board, final_edition
 from grader.course.store.database import Database
 from grader.course.store.tables import Edition, Settings
 from grader.homework import KINDS, Kind, Part
@@ -84,22 +82,30 @@ class Gradebook:
         return next((grade for grade in self.grades if grade.student_id == student_id), None)
 
 
+@until_changed
 def grades(database: Database) -> Gradebook:
     board = final_board(database, preview=True)
     assert board is not None
     with database.reading() as session:
         settings, rule = session.get_one(Settings, 1), assignment_in_force(session).points
-        edition = graded_edition(settings)
+        edition = final_edition(settings)
         entrants = {each.student_id: each for each in read_field(session, settings, edition, board.part).entrants}
         everyone = read_evidence(session, edition.key)
-        graded = [_grade(session, each, entrants.get(each.student.id), board, rule) for each in everyone]
+        graded = [_grade(each, entrants.get(each.student.id), board, rule) for each in everyone]
         open_matters = [*_course_matters(settings, edition), *_student_matters(everyone, entrants, board, rule)]
     return Gradebook(board.title, board.part, rule.mlp + rule.lstm + rule.report, graded, open_matters)
 
 
-def graded_edition(settings: Settings) -> Edition:
-    """That of the final board."""
-    return (settings.final_edition if settings.published_at else None) or settings.edition
+def grade_of(database: Database, student_id: int) -> Grade | None:
+    """As in the gradebook, without grading the rest of the class."""
+    board = final_board(database, preview=True)
+    assert board is not None
+    with database.reading() as session:
+        settings, rule = session.get_one(Settings, 1), assignment_in_force(session).points
+        edition = final_edition(settings)
+        entrant = next(iter(read_field(session, settings, edition, board.part, student_id).entrants), None)
+        evidence = read_evidence(session, edition.key, student_id)
+        return _grade(evidence[0], entrant, board, rule) if evidence else None
 
 
 def rank_points(most: float, last_share: float, rank: int, ranked: int) -> float:
@@ -107,7 +113,7 @@ def rank_points(most: float, last_share: float, rank: int, ranked: int) -> float
     return round(most * (1 - (1 - last_share) * behind), 2)
 
 
-def _grade(session: Session, evidence: Evidence, entrant: Entrant | None, board: Board, rule: Points) -> Grade:
+def _grade(evidence: Evidence, entrant: Entrant | None, board: Board, rule: Points) -> Grade:
     student, submission, marks = evidence.student, evidence.submission, evidence.marks
     missing = submission is None and not marks
     lines, parts = [], {}
@@ -126,7 +132,7 @@ def _grade(session: Session, evidence: Evidence, entrant: Entrant | None, board:
     elif rule.report:
         lines.append(Line("Report", None, "The report is not marked yet."))
 
-    late = days_late(session, submission) if submission else 0
+    late = evidence.days_late
     penalty = round(late * rule.late_penalty_a_day, 2)
     if penalty:
         lines.append(Line("Late", -penalty, f"Started days late: {late}, at {rule.late_penalty_a_day:g} points each."))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import and_, select
+from sqlalchemy import and_, select, true
 from sqlalchemy.orm import Session
 
 from grader.course.ranks.review import Review
@@ -49,8 +49,8 @@ class Field:
     """In the order of handing in."""
 
 
-def read_field(session: Session, settings: Settings, edition: Edition, part: Part) -> Field:
-    """The public field holds no private result and no job's state."""
+def read_field(session: Session, settings: Settings, edition: Edition, part: Part, only: int | None = None) -> Field:
+    """The whole class, or `only` that student. The public field holds no private result and no job's state."""
     walk_key = Job.public_walk_key if part == "public" else Job.private_walk_key
     last_price = edition.public_last_price_mse if part == "public" else edition.private_last_price_mse
     assert last_price is not None
@@ -63,12 +63,13 @@ def read_field(session: Session, settings: Settings, edition: Edition, part: Par
         .join(Submission, Submission.id == Entry.submission_id)
         .outerjoin(Job, and_(Job.submission_id == Submission.id, Job.edition_key == edition.key))
         .outerjoin(StoredScore, StoredScore.walk_key == walk_key)
-        .order_by(Submission.id)
+        .where(true() if only is None else Entry.student_id == only)
+        .order_by(Entry.submission_id)
     )
-    review = Review(session, settings, part, edition)
+    review = Review(session, settings, part, edition, only)
     excluded = {(exclusion.submission_id, exclusion.kind) for exclusion in session.scalars(select(Exclusion))}
     # A model that was too good on the public days is in doubt on the private ones too.
-    public = read_field(session, settings, edition, "public").entrants if part == "private" else []
+    public = read_field(session, settings, edition, "public", only).entrants if part == "private" else []
     in_doubt = {(entrant.student_id, kind) for entrant in public for kind in entrant.held}
 
     entrants: dict[int, Entrant] = {}

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from grader.course.ranks.field import Entrant, Field, Model
 from grader.homework import KINDS, Kind
-from grader.scoring.statistics import Estimate, count_tied, mean_of
+from grader.scoring.statistics import Estimate, count_tied
 
 Contest = Kind | Literal["overall"]
 CONTESTS: tuple[Contest, ...] = (*KINDS, "overall")
+Entered = tuple[Model, ...]
+"""What a student has in one contest: one model, or both in the order of `KINDS`."""
 DIGITS = 6
 """Scores that agree to this many significant digits are equal. Models compute in float32, so the rest is noise."""
 
@@ -48,15 +51,19 @@ class Ranking:
     def held(self) -> int:
         return len(self.held_students)
 
-    @property
+    @cached_property
     def tied(self) -> int:
         return sum(row.tied_with_leader for row in self.rows)
 
     def row_of(self, student_id: int) -> Row | None:
-        return next((row for row in self.rows if row.student_id == student_id), None)
+        return self._by_student.get(student_id)
+
+    @cached_property
+    def _by_student(self) -> dict[int | None, Row]:
+        return {row.student_id: row for row in self.rows}
 
 
-def rank(field: Field, contest: Contest, estimates: Mapping[Model, Estimate], public: Ranking | None) -> Ranking:
+def rank(field: Field, contest: Contest, estimates: Mapping[Entered, Estimate], public: Ranking | None) -> Ranking:
     """1, 2, 2, 4, the earlier hand-in listed first. A baseline takes no rank, and stands above those who equal it."""
     kinds = KINDS if contest == "overall" else (contest,)
     rows = [Row("last-price", "Last price", _rounded(field.last_price_mse), 1, 1, (1, 1))]
@@ -68,8 +75,8 @@ def rank(field: Field, contest: Contest, estimates: Mapping[Model, Estimate], pu
         if entrant.held.intersection(kinds):
             held.add(entrant.student_id)
             continue
-        models = [entrant.models[kind] for kind in kinds]
-        estimate = mean_of([estimates[model] for model in models]) if contest == "overall" else estimates[models[0]]
+        models = tuple(entrant.models[kind] for kind in kinds)
+        estimate = estimates[models]
         row = _row(entrant, models, estimate, field.last_price_mse)
         if entrant.is_reference:
             rows.append(row)
@@ -90,7 +97,7 @@ def rank(field: Field, contest: Contest, estimates: Mapping[Model, Estimate], pu
     return Ranking(rows, len(students), frozenset(held), with_verdict - len(students) - len(held))
 
 
-def _row(entrant: Entrant, models: list[Model], estimate: Estimate, last_price_mse: float) -> Row:
+def _row(entrant: Entrant, models: Entered, estimate: Estimate, last_price_mse: float) -> Row:
     mse = sum(model.mse for model in models) / len(models)
     coverage = sum(model.coverage for model in models) / len(models)
     figures = _rounded(mse), mse / last_price_mse, coverage, estimate.interval

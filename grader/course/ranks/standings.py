@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from sqlite3 import Connection as SQLiteConnection
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import select
@@ -10,14 +9,26 @@ from sqlalchemy.orm import Session
 
 from grader.course.editions import materials_of
 from grader.course.ranks.field import Field, Model, read_field
-from grader.course.ranks.ranking import CONTESTS, DIGITS, Contest, Ranking, Row, rank
+from grader.course.ranks.ranking import CONTESTS, DIGITS, Contest, Entered, Ranking, Row, rank
+from grader.course.ranks.revisions import until_changed
 from grader.course.store.database import Database
 from grader.course.store.tables import Edition, Settings, StoredScore
-from grader.homework import Part
+from grader.homework import KINDS, Part
 from grader.scoring import timeline_of
-from grader.scoring.statistics import Bootstrap, Estimate
+from grader.scoring.statistics import Bootstrap, Estimate, mean_of
 
-__all__ = ["CONTESTS", "DIGITS", "Board", "Contest", "Ranking", "Row", "final_board", "is_published", "public_board"]
+__all__ = [
+    "CONTESTS",
+    "DIGITS",
+    "Board",
+    "Contest",
+    "Ranking",
+    "Row",
+    "final_board",
+    "final_edition",
+    "is_published",
+    "public_board",
+]
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,7 @@ class Board:
     rankings: dict[Contest, Ranking]
 
 
+@until_changed
 def public_board(database: Database) -> Board:
     """Nothing in it rests on a private result or on a job's state."""
     with database.reading() as session:
@@ -45,8 +57,20 @@ def final_board(database: Database, preview: bool = False) -> Board | None:
     with database.reading() as session:
         if not (preview or is_published(session)):
             return None
+    board, was_published = _final_board(database)
+    return board if preview or was_published else None
+
+
+@until_changed
+def _final_board(database: Database) -> tuple[Board, bool]:
+    """Also whether it was published at the moment that it shows."""
+    with database.reading() as session:
         public, final = _keepers(database)
-        return final.board(session, public.board(session))
+        return final.board(session, public.board(session)), is_published(session)
+
+
+def final_edition(settings: Settings) -> Edition:
+    return (settings.final_edition if settings.published_at else None) or settings.edition
 
 
 def is_published(session: Session) -> bool:
@@ -60,24 +84,17 @@ class _Keeper:
         self._lock = threading.Lock()
         self._latest: tuple[Field, Board | None, Board] | None = None
         self._resampling: tuple[tuple[str, Part], Bootstrap, int, int] | None = None
-        self._estimates: dict[Model, Estimate] = {}
+        self._estimates: dict[Entered, Estimate] = {}
 
     def board(self, session: Session, public: Board | None = None) -> Board:
         """The final board where `public` is given."""
-        version, seen = _version(session), session.connection().info
-        if version is not None and self in seen and seen[self][0] == version:
-            board: Board = seen[self][1]
-            return board
         settings = session.get_one(Settings, 1)
-        final_key = (settings.published_at and settings.final_edition_key) or settings.edition_key
-        edition = session.get_one(Edition, final_key if public else settings.board_edition_key)
+        edition = final_edition(settings) if public else settings.board_edition
         field = read_field(session, settings, edition, "private" if public and edition.private_days else "public")
         with self._lock:
             if self._latest is None or self._latest[:2] != (field, public):
                 self._latest = field, public, self._work_out(session, edition, field, public)
-            board = self._latest[2]
-        seen[self] = version, board
-        return board
+            return self._latest[2]
 
     def _work_out(self, session: Session, edition: Edition, field: Field, public: Board | None) -> Board:
         if self._resampling is None or self._resampling[0] != (edition.key, field.part):
@@ -88,11 +105,7 @@ class _Keeper:
             self._resampling = (edition.key, field.part), bootstrap, len(timeline.scored), first_minute
             self._estimates = {}
         _, bootstrap, days, first_minute = self._resampling
-        self._estimates = {
-            model: self._estimates.get(model) or bootstrap.estimate(_forecasts(session, model))
-            for entrant in field.entrants
-            for model in entrant.models.values()
-        }
+        self._estimates = _estimates(session, field, bootstrap, self._estimates)
         students = [entrant for entrant in field.entrants if not entrant.is_reference]
         return Board(
             title=field.title,
@@ -117,13 +130,18 @@ def _keepers(database: Database) -> tuple[_Keeper, _Keeper]:
     return _KEEPERS.setdefault(database, (_Keeper(), _Keeper()))
 
 
-def _version(session: Session) -> tuple[int, int] | None:
-    """Changes with every write, by others or by this connection, and has meaning on this connection alone."""
-    connection = session.connection()
-    driver = connection.connection.driver_connection
-    if not isinstance(driver, SQLiteConnection):
-        return None
-    return connection.exec_driver_sql("PRAGMA data_version").scalar_one(), driver.total_changes
+def _estimates(
+    session: Session, field: Field, bootstrap: Bootstrap, known: dict[Entered, Estimate]
+) -> dict[Entered, Estimate]:
+    """Of each model, and of each student's two together."""
+    found: dict[Entered, Estimate] = {}
+    for entrant in field.entrants:
+        models = tuple(entrant.models[kind] for kind in KINDS if kind in entrant.models)
+        for model in models:
+            found[model,] = known.get((model,)) or bootstrap.estimate(_forecasts(session, model))
+        if len(models) > 1:
+            found[models] = known.get(models) or mean_of([found[model,] for model in models])
+    return found
 
 
 def _forecasts(session: Session, model: Model) -> list[float | None]:

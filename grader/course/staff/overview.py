@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from grader.course.lateness import days_late
 from grader.course.staff.reports import class_report
 from grader.course.store.database import Database
-from grader.course.store.tables import Entry, Exclusion, ManualMark, Student, Submission
+from grader.course.store.tables import Entry, Exclusion, ManualMark, Student
+from grader.homework import KINDS
 
 _COMMONEST = 10
 
@@ -96,15 +96,17 @@ def glance(database: Database) -> Glance:
     whole = class_report(database)
     reports = {report.student_id: report for report in whole.students}
     lines = []
+    counted_exclusions = select(Entry.student_id, Exclusion.kind).join(
+        Exclusion, Exclusion.submission_id == Entry.submission_id
+    )
     with database.reading() as session:
-        counted = {item.student_id: item for item in session.scalars(select(Submission).join(Entry))}
-        excluded = {(item.submission_id, item.kind) for item in session.scalars(select(Exclusion))}
+        excluded = {tuple(row) for row in session.execute(counted_exclusions)}
         marks = {mark.student_id: mark.points for mark in session.scalars(select(ManualMark).filter_by(item="report"))}
         for student in session.scalars(select(Student).filter_by(is_reference=False).order_by(Student.folded_name)):
-            report, submission = reports.get(student.id), counted.get(student.id)
-            if not (student.on_roster or submission):
+            report = reports.get(student.id)
+            if not (student.on_roster or report):
                 continue
-            out = {kind for submission_id, kind in excluded if submission and submission_id == submission.id}
+            out = {kind for kind in KINDS if (student.id, kind) in excluded}
             lines.append(
                 Line(
                     student.id,
@@ -113,7 +115,7 @@ def glance(database: Database) -> Glance:
                     student.pseudonym,
                     student.on_roster,
                     report.status if report else "missing",
-                    days_late(session, submission) if submission else 0,
+                    report.days_late if report else 0,
                     bool(report and any(model.held and kind not in out for kind, model in report.models.items())),
                     bool(out),
                     marks.get(student.id),

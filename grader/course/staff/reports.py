@@ -6,8 +6,9 @@ from typing import Any, Literal
 from sqlalchemy import Select, and_, select
 from sqlalchemy.orm import Session, selectinload
 
-from grader.course.lateness import days_late
+from grader.course.grades.late_entries import days_late_by_student
 from grader.course.ranks.review import Review
+from grader.course.ranks.revisions import until_changed
 from grader.course.store.database import Database
 from grader.course.store.tables import Entry, Job, Settings, StoredWalk, Student, Submission
 from grader.errors import InputError
@@ -20,6 +21,7 @@ Status = Literal["graded", "partial", "failed", "error", "waiting"]
 
 # Forecasts this close to the last price are, typically, within a tenth of a one-minute move of it.
 _BARELY_MOVES = 0.01
+_BY_NAME = Student.folded_name, Student.is_reference
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Report:
     seconds: float
     fault: str | None
     lms: LmsUser | None
+    days_late: int
     late: bool | None
     submitted_at: str | None
 
@@ -118,6 +121,7 @@ class Dossier:
     reading_aid: ReportAid | None
 
 
+@until_changed
 def class_report(database: Database) -> ClassReport:
     with database.reading() as session:
         reader = _Reader(session)
@@ -134,8 +138,12 @@ def class_report(database: Database) -> ClassReport:
 
 def dossier(database: Database, name: str) -> Dossier:
     with database.reading() as session:
-        reader = _Reader(session)
-        student, submission, job = reader.find(name)
+        named = (Student.folded_name == name.casefold()) | (Student.pseudonym == name.title())
+        only = session.scalar(select(Student.id).join(Entry).where(named).order_by(*_BY_NAME))
+        if only is None:
+            raise InputError(f"No student with the ID or pseudonym {name} has handed in. `grader grade` lists them.")
+        reader = _Reader(session, only)
+        student, submission, job = session.execute(reader.entries().where(Student.id == only)).one()
         walks = _walks(job)
         return Dossier(
             reader.report(student, submission, job),
@@ -148,10 +156,10 @@ def dossier(database: Database, name: str) -> Dossier:
 
 
 class _Reader:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, only: int | None = None) -> None:
         self.settings = session.get_one(Settings, 1)
-        self.reviews = {part: Review(session, self.settings, part) for part in PARTS}
+        self._days_late = days_late_by_student(session, only)
+        self._reviews = {part: Review(session, self.settings, part, only=only) for part in PARTS}
 
     def entries(self) -> Select[Student, Submission, Job]:
         results = (Job.preparation, Job.public_walk, Job.private_walk, Job.literal)
@@ -161,16 +169,8 @@ class _Reader:
             .join(Submission, Submission.id == Entry.submission_id)
             .outerjoin(Job, and_(Job.submission_id == Submission.id, Job.edition_key == self.settings.edition_key))
             .options(*map(selectinload, results), selectinload(Student.accounts), selectinload(Submission.attempt))
-            .order_by(Student.folded_name, Student.is_reference)
+            .order_by(*_BY_NAME)
         )
-
-    def find(self, name: str) -> tuple[Student, Submission, Job | None]:
-        named = (Student.folded_name == name.casefold()) | (Student.pseudonym == name.title())
-        row = self._session.execute(self.entries().where(named)).first()
-        if row is None:
-            raise InputError(f"No student with the ID or pseudonym {name} has handed in. `grader grade` lists them.")
-        student, submission, job = row
-        return student, submission, job
 
     def report(self, student: Student, submission: Submission, job: Job | None) -> Report:
         preparation = Preparation.model_validate(job.preparation.outcome) if job and job.preparation else None
@@ -199,13 +199,14 @@ class _Reader:
             sum(result.seconds for result in results if result),
             job.last_fault if job else None,
             LmsUser(account.lms, account.user_id, account.name) if account else None,
+            self._days_late[student.id],
             self._is_late(submission),
             attempt.submitted_at if attempt else None,
         )
 
     def _is_late(self, submission: Submission) -> bool | None:
         """None where nobody knows."""
-        if days_late(self._session, submission):
+        if self._days_late[submission.student_id]:
             return True
         is_known = submission.source == "upload" or (submission.attempt and submission.attempt.late is not None)
         return False if is_known else None
@@ -214,7 +215,7 @@ class _Reader:
         marks: dict[Kind, dict[Part, Mark]] = {kind: {} for kind in KINDS}
         for part, walk in _walks(job).items():
             for score in walk.scores:
-                held = self.reviews[part].holds(job.submission_id, score.kind, score.mse, score.last_price_mse)
+                held = self._reviews[part].holds(job.submission_id, score.kind, score.mse, score.last_price_mse)
                 marks[score.kind][part] = Mark(
                     score.mse,
                     score.mse / score.last_price_mse,

@@ -35,7 +35,6 @@ class Allowance:
     uploads_a_day: int
     dry_runs_left: int
     dry_runs_a_day: int
-    renews_at: datetime
     deadline: datetime | None
     """The student's own."""
     late_until: datetime | None
@@ -75,7 +74,6 @@ def allowance_at(session: Session, student_id: int, moment: datetime) -> Allowan
         uploads_a_day=schedule.uploads_a_day,
         dry_runs_left=left(dry_runs, schedule.dry_runs_a_day),
         dry_runs_a_day=schedule.dry_runs_a_day,
-        renews_at=end,
         deadline=deadline,
         late_until=late_until,
         is_open=why_shut is None,

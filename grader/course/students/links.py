@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from sqlalchemy import ColumnElement, and_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, select, update
 from sqlalchemy.orm import Session
 
 from grader.course.store import audit
 from grader.course.store.database import Database, insert_if_absent
-from grader.course.store.tables import Link, Secret, Student, now
+from grader.course.store.tables import Link, Secret, Student, label_of, now
 from grader.errors import InputError
 from grader.spreadsheet import csv_bytes
 
 _TOKEN_BYTES = 24
 _MAX_NAME = 80
+_HOLDER = (
+    select(Link.student_id, Link.name, Student.name, Student.mark)
+    .outerjoin(Student)
+    .where(Link.token_hash == bindparam("token_hash"), Link.revoked_at.is_(None))
+)
 
 
 @dataclass(frozen=True)
@@ -70,13 +75,13 @@ def revoke_in(session: Session, student_id: int | None, name: str = "") -> bool:
 
 
 def holder(database: Database, token_hash: str) -> Holder | None:
-    with database.reading() as session:
-        link = session.get(Link, token_hash)
-        if link is None or link.revoked_at:
-            return None
-        if link.student_id is None:
-            return Holder(None, link.name)
-        return Holder(link.student_id, session.get_one(Student, link.student_id).label)
+    # Every request of a signed-in person runs this, so it goes without a session.
+    with database.engine.connect() as connection:
+        row = connection.execute(_HOLDER, {"token_hash": token_hash}).first()
+    if row is None:
+        return None
+    student_id, ta_name, name, mark = row
+    return Holder(student_id, ta_name if student_id is None else label_of(name, mark))
 
 
 def ta_names(database: Database) -> list[str]:

@@ -96,6 +96,8 @@ class _Viewer:
     def __init__(self, session: Session, student_id: int) -> None:
         self._session = session
         self._settings = session.get_one(Settings, 1)
+        self._student_id = student_id
+        self._reviews: dict[tuple[Part, str], Review] = {}
         self._candidates = Candidates(session, student_id)
         self._allowance = allowance_at(session, student_id, now())
         self._counted = session.scalar(select(Entry.submission_id).filter_by(student_id=student_id))
@@ -185,7 +187,10 @@ class _Viewer:
     def _scores(self, job: Job | None, part: Part) -> dict[Kind, ScoreView]:
         if job is None or not (scores := _scores_of(job.public_walk if part == "public" else job.private_walk)):
             return {}
-        review = Review(self._session, self._settings, part, job.edition)
+        days = part, job.edition_key
+        if days not in self._reviews:
+            self._reviews[days] = Review(self._session, self._settings, part, job.edition, self._student_id)
+        review = self._reviews[days]
         excluded = set(self._session.scalars(select(Exclusion.kind).filter_by(submission_id=job.submission_id)))
         return {
             score.kind: ScoreView(

@@ -10,12 +10,22 @@ from grader import spreadsheet
 from grader.course import lifecycle, roster
 from grader.course.filing.inbox import collect
 from grader.course.grades import exports, marks
-from grader.course.grades.points import grades, rank_points
+from grader.course.grades.points import grade_of, grades, rank_points
 from grader.course.store.tables import now
 from grader.course.students import handing_in
 from grader.errors import Fault
 from tests.course.grades.support import TA, finish, ids, mark_reports, run, set_rule, totals
-from tests.course.support import STAFF_NOTE, edit_rules, grade, hand_in, new_course, scripted_zip
+from tests.course.support import (
+    STAFF_NOTE,
+    edit_rules,
+    grade,
+    hand_in,
+    new_course,
+    scripted_zip,
+    student_id,
+    upload,
+    work,
+)
 
 
 def three(course):
@@ -169,3 +179,15 @@ def test_published_feedback_explains_the_grade_and_names_nobody_else(course, scr
     for shown in ("40 of 100 points", "Rank 3 of 3 on the private days", "Provisional", "&lt;b&gt;large", "What to do"):
         assert shown in page
     assert not any(hidden in page for hidden in ("r1", "r2", "Copied", STAFF_NOTE))
+
+
+def test_one_students_grade_is_the_gradebooks(course, scripted):
+    upload(course, "r1", (0.5, 1))
+    work(course)
+    upload(course, "r1", (1.1, 1))
+    lifecycle.close(course.database, TA)
+    grade(course, hand_in(course, "r2"), hand_in(course, "r3", None))
+    book = grades(course.database)
+    assert "The MLP score is held for review." in book.grades[0].reason
+    assert [grade_of(course.database, each.student_id) for each in book.grades] == book.grades
+    assert grade_of(course.database, student_id(course, "r9")) is None

@@ -9,8 +9,8 @@ from pathlib import Path
 import jinja2
 
 from grader.course.grades.evidence import read_evidence
-from grader.course.grades.points import graded_edition, grades
-from grader.course.ranks.standings import final_board, public_board
+from grader.course.grades.points import grades
+from grader.course.ranks.standings import final_board, final_edition, public_board
 from grader.course.store.database import Database
 from grader.course.store.tables import Settings
 from grader.errors import InputError
@@ -48,13 +48,11 @@ def _pages(database: Database, only: int | None = None) -> Iterator[tuple[str, s
     boards = [final, public] if final and final.part == "private" else [final or public]
     with database.reading() as session:
         settings = session.get_one(Settings, 1)
-        edition = graded_edition(settings) if final else settings.board_edition
+        edition = final_edition(settings) if final else settings.board_edition
         book = grades(database) if final or not settings.edition.private_days else None
         by_id = {grade.student_id: grade for grade in book.grades} if book else {}
-        for evidence in read_evidence(session, edition.key):
+        for evidence in read_evidence(session, edition.key, only):
             student = evidence.student
-            if only not in (None, student.id):
-                continue
             page = _TEMPLATES.get_template("feedback.html").render(
                 title=public.title,
                 simulated=public.simulated,
