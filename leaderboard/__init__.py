@@ -1,5 +1,7 @@
 """The web pages. They read the course's database, and never run a student's code."""
 
+import logging
+
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
@@ -12,6 +14,8 @@ def create_app(database: Database, course: Course | None = None) -> Flask:
     """`course` is given where the server has the course's folder."""
     app = Flask(__name__)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    # Waitress would print a line for every request that has to wait for a thread.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app.extensions["database"] = database
     app.extensions["course"] = course
     security.protect(app, database)

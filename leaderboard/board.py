@@ -1,14 +1,16 @@
 """The public and the final board, as a page, as JSON and as CSV."""
 
-import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from flask import Blueprint, Response, abort, current_app, g, render_template, request
+from flask import Blueprint, Response, abort, current_app, g, get_template_attribute, render_template, request
 
-from grader.course.ranks.standings import CONTESTS, DIGITS, Board, final_board, is_published, public_board
+from grader.course.ranks.standings import CONTESTS, DIGITS, Board, Contest, final_board, is_published, public_board
 from grader.plural import count
 from leaderboard import auth
 from leaderboard.board_forms import Forms
+from leaderboard.pieces import Piece, reply_of
+from leaderboard.recent import Recent
 
 pages = Blueprint("board", __name__)
 pages.add_app_template_filter(count, "counted")
@@ -26,14 +28,14 @@ def final() -> Response:
 
 @pages.get("/board.json")
 def as_json() -> Response:
-    forms = _forms(_board(_wants_final()))
-    return _unless_unchanged(forms.digest, "application/json", lambda: forms.json)
+    forms = _shown(_wants_final()).forms
+    return _unless_unchanged(forms.data_tag, "application/json", lambda: [forms.json])
 
 
 @pages.get("/board.csv")
 def as_csv() -> Response:
-    forms = _forms(_board(_wants_final()))
-    reply = _unless_unchanged(forms.digest, "text/csv", lambda: forms.csv)
+    forms = _shown(_wants_final()).forms
+    reply = _unless_unchanged(forms.data_tag, "text/csv", lambda: [forms.csv])
     reply.headers.set("Content-Disposition", "attachment", filename="final.csv" if forms.board.final else "board.csv")
     return reply
 
@@ -45,19 +47,35 @@ def _wants_final() -> bool:
     return which == "final"
 
 
-def _board(final: bool) -> Board:
-    if not final:
-        return public_board(auth.database())
-    board = final_board(auth.database(), preview=bool(g.holder and g.holder.is_ta))
-    return board or abort(404, "The final board appears when the TA publishes it.")
+def recent_public_board() -> Board:
+    """In a crowd, it may be a few seconds old."""
+    return _shown(final=False).forms.board
 
 
-def _forms(board: Board) -> Forms:
-    latest: dict[bool, Forms] = current_app.extensions.setdefault("board_forms", {})
-    forms = latest.get(board.final)
-    if forms is None or forms.board is not board:
-        forms = latest[board.final] = Forms(board)
-    return forms
+class _Shown(NamedTuple):
+    forms: Forms
+    published: bool
+
+
+def _shown(final: bool, contest: Contest | None = None) -> _Shown:
+    """A TA always gets the board of this moment, and their preview never enters what the crowd shares."""
+    is_ta = bool(g.holder and g.holder.is_ta)
+
+    def look() -> _Shown | None:
+        board = final_board(auth.database(), preview=is_ta) if final else public_board(auth.database())
+        if board is None:
+            return None
+        latest: dict[bool, Forms] = current_app.extensions.setdefault("board_forms", {})
+        forms = latest.get(final)
+        if forms is None or forms.board is not board:
+            forms = latest[final] = Forms(board)
+        if contest:
+            forms.table(contest)  # Now, while the crowd still has the last board.
+        with auth.database().reading() as session:
+            return _Shown(forms, is_published(session))
+
+    shared: Recent[_Shown | None] = current_app.extensions.setdefault(f"recent_board_{final}", Recent())
+    return (look() if is_ta else shared.get(look)) or abort(404, "The final board appears when the TA publishes it.")
 
 
 def _page(final: bool) -> Response:
@@ -66,36 +84,31 @@ def _page(final: bool) -> Response:
     contest = next((contest for contest in CONTESTS if contest.lower() == asked), None)
     if contest is None:
         abort(404, "The rankings are overall, MLP and LSTM.")
-    forms = _forms(_board(final))
-    ranking = forms.board.rankings[contest]
+    forms, published = _shown(final, contest)
+    ranking, table = forms.board.rankings[contest], forms.table(contest)
     student_id = g.holder.student_id if g.holder else None
     own = ranking.row_of(student_id) if student_id is not None else None
     own_held = student_id in ranking.held_students
-    with auth.database().reading() as session:
-        published = is_published(session)
-    tag = hashlib.sha256(repr((forms.digest, contest, own and own.name, own_held, published)).encode()).hexdigest()
+    tag = forms.page_tag(contest, own and own.name, own_held, published)
+    remarks = get_template_attribute("board/remarks.html", "remarks")
 
-    def render(template: str) -> str:
-        return render_template(
-            template,
-            board=forms.board,
-            contest=contest,
-            ranking=ranking,
-            axis=forms.axes[contest],
-            rows=forms.rows(contest, own),
-            own=own,
-            own_held=own_held,
-            published=published,
-            tag=tag,
+    def render(template: str) -> list[Piece]:
+        return forms.frame(template, contest, published).filled(
+            {
+                "tag": lambda: [Piece(tag)],
+                "site_bar": lambda: [Piece(render_template("site_bar.html"))],
+                "remarks": lambda: [Piece(remarks(ranking, own, own_held))],
+                "rows": lambda: table.pieces(own),
+            }
         )
 
     if "live" in request.args:
         return _unless_unchanged(tag, "text/html", lambda: render("board/live.html"))
-    return Response(render("board.html"))
+    return reply_of(render("board.html"), "text/html")
 
 
-def _unless_unchanged(tag: str, mimetype: str, body: Callable[[], str | bytes]) -> Response:
-    reply = Response(status=304) if request.if_none_match.contains_weak(tag) else Response(body(), mimetype=mimetype)
+def _unless_unchanged(tag: str, mimetype: str, body: Callable[[], Sequence[Piece]]) -> Response:
+    reply = Response(status=304) if request.if_none_match.contains_weak(tag) else reply_of(body(), mimetype)
     reply.set_etag(tag)
     return reply
 

@@ -1,16 +1,20 @@
-"""One board written out as JSON, CSV and table rows, once for all its readers."""
+"""One board written out as JSON, CSV and pages, once for all its readers."""
 
 import hashlib
 import json
+import threading
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from flask import get_template_attribute
-from markupsafe import Markup
 
 from grader.course.ranks.standings import Board, Contest, Ranking, Row
 from grader.spreadsheet import csv_bytes
+from leaderboard.pieces import Frame, Piece
+
+_ROWS_A_PIECE = 40
 
 
 @dataclass(frozen=True)
@@ -32,15 +36,61 @@ class Axis:
         return f"{min(3 + 90 * (ratio - self.low) / (self.high - self.low), 100):.1f}%"
 
 
+class Table:
+    """One ranking's rows. Only the piece that holds the reader's own row is made for them."""
+
+    def __init__(self, ranking: Ranking, final: bool) -> None:
+        self.axis = Axis.of(ranking)
+        self._final = final
+        self._render = get_template_attribute("board/row.html", "table_row")
+        self._places = {row.student_id: place for place, row in enumerate(ranking.rows)}
+        rows = [self._render(row, self.axis, final, False) for row in ranking.rows]
+        self._groups = [rows[start : start + _ROWS_A_PIECE] for start in range(0, len(rows), _ROWS_A_PIECE)]
+        self._pieces = [Piece("".join(group)) for group in self._groups]
+        self.digest = _digest(ranking.ranked, ranking.held, ranking.unscored, "".join(rows))
+
+    def pieces(self, own: Row | None) -> list[Piece]:
+        if own is None:
+            return self._pieces
+        at, place = divmod(self._places[own.student_id], _ROWS_A_PIECE)
+        group = self._groups[at].copy()
+        group[place] = self._render(own, self.axis, self._final, True)
+        return [*self._pieces[:at], Piece("".join(group), zlib.Z_BEST_SPEED), *self._pieces[at + 1 :]]
+
+
 class Forms:
     def __init__(self, board: Board) -> None:
         self.board = board
-        self.axes = {contest: Axis.of(ranking) for contest, ranking in board.rankings.items()}
-        self._rows: dict[Contest, list[Markup]] = {}
+        self._tables: dict[Contest, Table] = {}
+        self._rendering = threading.Lock()
+        self._frames: dict[tuple[str, Contest, bool], Frame] = {}
+        shown = ("title", "simulated", "final", "days", "first_minute", "students", "waiting")
+        self._about = {name: getattr(board, name) for name in shown}
+
+    def table(self, contest: Contest) -> Table:
+        if contest not in self._tables:
+            with self._rendering:
+                if contest not in self._tables:
+                    self._tables[contest] = Table(self.board.rankings[contest], self.board.final)
+        return self._tables[contest]
+
+    def frame(self, template: str, contest: Contest, published: bool) -> Frame:
+        if (key := (template, contest, published)) not in self._frames:
+            ranking, axis = self.board.rankings[contest], self.table(contest).axis
+            self._frames[key] = Frame(
+                template, board=self.board, contest=contest, ranking=ranking, axis=axis, published=published
+            )
+        return self._frames[key]
+
+    def page_tag(self, contest: Contest, *particulars: object) -> str:
+        return _digest(self._about, contest, self.table(contest).digest, *particulars)
 
     @cached_property
-    def json(self) -> bytes:
-        board = self.board
+    def data_tag(self) -> str:
+        return _digest(self.json.plain)
+
+    @cached_property
+    def json(self) -> Piece:
         rankings = {
             contest: {
                 "ranked": ranking.ranked,
@@ -48,32 +98,18 @@ class Forms:
                 "unscored": ranking.unscored,
                 "rows": [self._fields(row) for row in ranking.rows],
             }
-            for contest, ranking in board.rankings.items()
+            for contest, ranking in self.board.rankings.items()
         }
-        about = ("title", "simulated", "final", "days", "first_minute", "students", "waiting")
-        return json.dumps({name: getattr(board, name) for name in about} | {"rankings": rankings}).encode()
+        return Piece(json.dumps(self._about | {"rankings": rankings}))
 
     @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.json).hexdigest()
-
-    @cached_property
-    def csv(self) -> bytes:
+    def csv(self) -> Piece:
         records = [
             {"ranking": contest} | self._fields(row)
             for contest, ranking in self.board.rankings.items()
             for row in ranking.rows
         ]
-        return csv_bytes([list(records[0]), *(list(record.values()) for record in records)])
-
-    def rows(self, contest: Contest, own: Row | None) -> Markup:
-        """Only the reader's own row is rendered for them."""
-        render = get_template_attribute("board/row.html", "table_row")
-        rows, axis, final = self.board.rankings[contest].rows, self.axes[contest], self.board.final
-        if contest not in self._rows:
-            self._rows[contest] = [render(row, axis, final, False) for row in rows]
-        pairs = zip(rows, self._rows[contest], strict=True)
-        return Markup().join(render(row, axis, final, True) if row is own else shared for row, shared in pairs)
+        return Piece(csv_bytes([list(records[0]), *(list(record.values()) for record in records)]))
 
     def _fields(self, row: Row) -> dict[str, Any]:
         """Named one by one, so that nothing added to a row becomes public by itself."""
@@ -89,6 +125,10 @@ class Forms:
             "coverage": _shown(row.coverage),
         }
         return fields | ({"public_rank": row.public_rank, "move": row.move} if self.board.final else {})
+
+
+def _digest(*shown: object) -> str:
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
 def _shown(figure: float) -> float:

@@ -10,6 +10,7 @@ from flask_limiter import Limiter
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntityTooLarge, TooManyRequests
 
+from grader.course.editions import assignment_in_force
 from grader.course.store.database import Database, is_disk_full
 from grader.course.students import links
 from leaderboard import auth, filters
@@ -22,7 +23,7 @@ LARGEST_BODY = 1024 * MB
 LINK_READS = "600 per minute"
 STUDENT_WRITES = "20 per minute"
 ADDRESS_READS = "12000 per minute"
-"""A class shares one campus address or proxy. This is a thousand open boards."""
+"""Not for the board: a class shares one campus address, and a count would let one person shut it for all."""
 ADDRESS_SIGN_INS = "60 per minute"
 """Counts only requests that bring no working link."""
 
@@ -58,7 +59,7 @@ def protect(app: Flask, database: Database) -> None:
     app.session_interface = _Cookies()
     app.log_exception = lambda exc_info: _log_without_address(app, exc_info)  # type: ignore[method-assign]
     app.before_request(auth.identify)
-    Limiter(_bucket, app=app, application_limits=[_rate], storage_uri="memory://")
+    Limiter(_bucket, app=app, application_limits=[_rate], storage_uri="memory://").request_filter(_is_free)
     app.before_request(_limit_body)
     CSRFProtect(app)
     app.after_request(_add_headers)
@@ -76,6 +77,11 @@ def _log_without_address(
     app.logger.error("Exception on %s [%s]", request.url_rule, request.method, exc_info=exc_info[1])
 
 
+def _is_free() -> bool:
+    """The board costs about as much as a static file, and those are not counted either."""
+    return request.blueprint == "board"
+
+
 def _rate() -> str:
     if g.holder and not g.holder.is_ta and request.method == "POST" and request.blueprint != "auth":
         return STUDENT_WRITES
@@ -88,13 +94,17 @@ def _bucket() -> str:
     return str(g.link or g.offered_link or request.remote_addr)
 
 
+def largest_body(database: Database, holder: links.Holder | None, is_upload: bool) -> int:
+    if holder and holder.is_ta:
+        return LARGEST_BODY
+    if holder and is_upload:
+        with database.reading() as session:
+            return assignment_in_force(session).limits.zip_mb * MB + FORM_BYTES
+    return FORM_BYTES
+
+
 def _limit_body() -> None:
-    if g.holder and g.holder.is_ta:
-        request.max_content_length = LARGEST_BODY
-    elif g.holder and request.endpoint == "student.upload":
-        request.max_content_length = filters.assignment().limits.zip_mb * MB + FORM_BYTES
-    else:
-        request.max_content_length = FORM_BYTES
+    request.max_content_length = largest_body(auth.database(), g.holder, request.endpoint == "student.upload")
     if request.method == "POST" and request.endpoint and not g.holder and request.blueprint != "auth":
         abort(403, f"Nothing was saved. {auth.SIGN_IN_FIRST}")
     if (request.content_length or 0) > request.max_content_length:

@@ -1,6 +1,7 @@
 """A student's own pages. Whose they are comes from the session alone, never from the address or a form."""
 
 import io
+import math
 
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
@@ -12,8 +13,10 @@ from grader.course.ranks import standings
 from grader.course.store.tables import Student
 from grader.course.students import handing_in, student_files, student_view
 from grader.errors import InputError
+from grader.homework import KINDS
 from leaderboard import chart
 from leaderboard.auth import database, student_required
+from leaderboard.board import recent_public_board
 
 pages = Blueprint("student", __name__, url_prefix="/me")
 
@@ -34,15 +37,16 @@ def home() -> str:
     with database().reading() as session:
         student = session.get_one(Student, student_id)
     history = student_view.history(database(), student_id)
+    counted = next((view for view in history if view.counts), None)
     final = standings.final_board(database())
     book = points.grades(database()) if final else None
     return render_template(
         "student/home.html",
         student=student,
         history=history,
-        counted=next((view for view in history if view.counts), None),
+        counted=counted,
         allowance=handing_in.allowance(database(), student_id),
-        board=final or standings.public_board(database()),
+        board=final or _public_board_with(student_id, counted),
         grade=book.of(student_id) if book else None,
         maximum=book.maximum if book else None,
         provisional=book and not book.final,
@@ -116,6 +120,17 @@ def feedback() -> ResponseReturnValue:
     if lifecycle.phase(database()).name != "published":
         abort(404, "Feedback comes when the TA publishes the results.")
     return _attachment(exports.feedback_page(database(), g.holder.student_id).encode(), "feedback", "html")
+
+
+def _public_board_with(student_id: int, counted: student_view.SubmissionView | None) -> standings.Board:
+    """The board that the crowd shares, unless it has yet to catch up with this student's own scores."""
+    board = recent_public_board()
+    for kind in KINDS:
+        row, score = board.rankings[kind].row_of(student_id), counted.public.get(kind) if counted else None
+        due = score.ratio if score and not (score.held or score.excluded) else 0
+        if not math.isclose(row.ratio if row else 0, due):
+            return standings.public_board(database())
+    return board
 
 
 def _own(submission_id: int) -> student_view.SubmissionView:

@@ -1,5 +1,8 @@
 import csv
+import gzip
 import io
+import re
+from functools import partial
 
 import pytest
 
@@ -8,6 +11,7 @@ from grader.course.store.tables import Settings
 from grader.course.students import links
 from grader.errors import Fault
 from grader.scoring import timeline_of
+from leaderboard import board_forms, pieces, recent
 from leaderboard.board import coverage, mse
 from tests.course.support import STAFF_NOTE, edit_rules, forecasts_with, grade, hand_in
 from tests.course.test_standings import publish
@@ -100,6 +104,37 @@ def test_each_reader_has_only_their_own_row_highlighted(course, scripted, app, c
         assert f'data-name="{reports[student].pseudonym}" id="you"' in page
     assert "once the TA has reviewed it" in signed_in(app, tokens["r3"]).get("/").text
     assert 'id="you"' not in client.get("/").text
+
+
+def test_the_compressed_pieces_make_each_readers_own_page(course, scripted, app, client, monkeypatch):
+    monkeypatch.setattr(board_forms, "_ROWS_A_PIECE", 2)
+    monkeypatch.setattr(pieces, "_WORTH_COMPRESSING", 600)
+    tokens = enrol(course, "r1", "r2")
+    grade(course, hand_in(course, "r1"), hand_in(course, "r2"))
+    for reader, names in (signed_in(app, tokens["r1"]), ["r1"]), (client, []), (signed_in(app, tokens["r2"]), ["r2"]):
+        for path in PUBLIC:
+            packed = reader.get(path, headers={"Accept-Encoding": "gzip, br"})
+            assert (packed.content_encoding, "Accept-Encoding" in packed.vary) == ("gzip", True)
+            untimed = partial(re.sub, rb'name="csrf_token" value="[^"]+"', b"")
+            assert untimed(gzip.decompress(packed.data)) == untimed(reader.get(path).data)
+        assert re.findall("<bdi>(.*)</bdi>", reader.get("/").text) == names
+
+
+def test_a_crowd_shares_a_recent_board_but_no_preview_and_no_stale_own_score(
+    course, scripted, app, client, monkeypatch
+):
+    student = signed_in(app, enrol(course, "r1")["r1"])
+    ta = signed_in(app, links.issue(course.database, None, "test", "Sample TA"))
+    before = [client.get(path).data for path in PUBLIC + FINAL]
+    monkeypatch.setattr(recent, "REST_SECONDS", 3600)
+    for final in False, True:
+        app.extensions[f"recent_board_{final}"]._crowded = True
+    grade(course, hand_in(course, "r1", (1.234, 7.891)))
+    assert "7.891×" in ta.get("/final?ranking=MLP").text
+    assert [client.get(path).data for path in PUBLIC + FINAL] == before
+    assert "1.234× the last price" in student.get("/me").text
+    monkeypatch.setattr(recent, "REST_SECONDS", 0)
+    assert "1.234×" in client.get("/?ranking=MLP").text
 
 
 def test_an_empty_course_shows_the_score_to_beat(client):

@@ -115,12 +115,13 @@ def test_a_body_that_will_be_refused_is_not_read(app, client, tokens):
     assert (too_large.status_code, "100 MB at most" in too_large.text) == (413, True)
 
 
-def test_a_flood_from_the_campus_address_locks_out_nobody_with_a_link(app, client, tokens, monkeypatch):
+def test_a_flood_from_the_campus_address_locks_nobody_out_of_the_board_or_their_link(app, client, tokens, monkeypatch):
     monkeypatch.setattr(security, "ADDRESS_SIGN_INS", "2 per hour")
     monkeypatch.setattr(security, "ADDRESS_READS", "3 per hour")
     assert [client.get("/sign-in/mistyped").status_code for _ in range(3)] == [303, 303, 429]
-    assert [client.get("/").status_code for _ in range(4)] == [200, 200, 200, 429]
-    assert signed_in(app, tokens["r1"]).get("/").status_code == 200
+    assert [client.get("/sign-in").status_code for _ in range(4)] == [403, 200, 200, 429]
+    assert [client.get(path).status_code for path in ("/", "/?live", "/board.json")] == [200, 200, 200]
+    assert who(signed_in(app, tokens["r1"])) == "r1"
 
 
 def test_one_students_forms_are_limited_apart_from_their_pages_and_from_others(app, tokens, monkeypatch):
