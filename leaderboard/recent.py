@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 Value = TypeVar("Value")
 
-REST_SECONDS = 2.0
-OLDEST_SECONDS = 3.5
+REST_SECONDS = 3.0
+OLDEST_SECONDS = 4.0
 """Past this age, readers wait for the new value."""
 
 

@@ -1,6 +1,7 @@
 """From a field's scores to ranks, intervals and ties."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -63,7 +64,31 @@ class Ranking:
         return {row.student_id: row for row in self.rows}
 
 
-def rank(field: Field, contest: Contest, estimates: Mapping[Entered, Estimate], public: Ranking | None) -> Ranking:
+class Rankings(Mapping[Contest, Ranking]):
+    """Each is worked out when first read: ties are slow to count in a large class, and a page shows one ranking."""
+
+    def __init__(
+        self, field: Field, estimates: Mapping[Entered, Estimate], public: Mapping[Contest, Ranking] | None
+    ) -> None:
+        self._field, self._estimates, self._public = field, estimates, public
+        self._locks = {contest: threading.Lock() for contest in CONTESTS}
+        self._ranked: dict[Contest, Ranking] = {}
+
+    def __getitem__(self, contest: Contest) -> Ranking:
+        with self._locks[contest]:
+            if contest not in self._ranked:
+                public = self._public[contest] if self._public else None
+                self._ranked[contest] = _rank(self._field, contest, self._estimates, public)
+            return self._ranked[contest]
+
+    def __iter__(self) -> Iterator[Contest]:
+        return iter(CONTESTS)
+
+    def __len__(self) -> int:
+        return len(CONTESTS)
+
+
+def _rank(field: Field, contest: Contest, estimates: Mapping[Entered, Estimate], public: Ranking | None) -> Ranking:
     """1, 2, 2, 4, the earlier hand-in listed first. A baseline takes no rank, and stands above those who equal it."""
     kinds = KINDS if contest == "overall" else (contest,)
     rows = [Row("last-price", "Last price", _rounded(field.last_price_mse), 1, 1, (1, 1))]

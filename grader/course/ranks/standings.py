@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from grader.course.editions import materials_of
 from grader.course.ranks.field import Field, Model, read_field
-from grader.course.ranks.ranking import CONTESTS, DIGITS, Contest, Entered, Ranking, Row, rank
+from grader.course.ranks.ranking import CONTESTS, DIGITS, Contest, Entered, Ranking, Rankings, Row
 from grader.course.ranks.revisions import until_changed
 from grader.course.store.database import Database
 from grader.course.store.tables import Edition, Settings, StoredScore
@@ -42,7 +42,7 @@ class Board:
     first_minute: int
     students: int
     waiting: int
-    rankings: dict[Contest, Ranking]
+    rankings: Rankings
 
 
 @until_changed
@@ -116,10 +116,7 @@ class _Keeper:
             first_minute=first_minute,
             students=len(students),
             waiting=sum(not student.settled for student in students),
-            rankings={
-                contest: rank(field, contest, self._estimates, public.rankings[contest] if public else None)
-                for contest in CONTESTS
-            },
+            rankings=Rankings(field, self._estimates, public.rankings if public else None),
         )
 
 
