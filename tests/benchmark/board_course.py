@@ -1,0 +1,71 @@
+"""A large course in the middle of its term, written straight into the database."""
+
+import hashlib
+import json
+from datetime import timedelta
+
+import numpy as np
+from sqlalchemy import Text, bindparam, insert
+
+from grader.course.editions import materials_of
+from grader.course.folder import Course, create_course
+from grader.course.store import tables
+from grader.course.store.database import key_of
+from grader.homework import KINDS
+from grader.prices import simulate_prices
+from grader.scoring import timeline_of
+from tests.course.support import scripted_zip
+
+
+def large_course(folder, students, uploads_each):
+    """Every upload is scored on the two public days, and has its forecast for each minute stored.
+
+    The ratios run from about 1 to the hundreds, and a quarter are within 2% of the last price, so ties are many.
+    A student's uploads hold copies of the same forecasts, which saves formatting thirty million numbers.
+    """
+    create_course(folder, simulate_prices(1, 14, 2, 3))
+    course, random = Course(folder), np.random.default_rng(0)
+    with course.database.writing() as session:
+        edition = session.get_one(tables.Settings, 1).edition
+        materials = materials_of(session, edition)
+        truth, last = timeline_of(materials.training, materials.hidden, "public", 1).prices()
+        for student in range(1, students + 1):
+            scores = {kind: _score(truth, last, random) for kind in KINDS}
+            _add_student(session, edition.key, student, uploads_each, scores)
+    return course
+
+
+def _score(truth, last, random):
+    baseline, excess = np.mean((last - truth) ** 2), np.exp(random.normal(-2, 2.8))
+    forecasts = last + np.sqrt(excess * baseline) * random.standard_normal(len(last))
+    figures = {"mse": np.mean((forecasts - truth) ** 2), "last_price_mse": baseline, "coverage": 1, "movement": excess}
+    return {name: float(figure) for name, figure in figures.items()} | {"text": json.dumps(forecasts.tolist())}
+
+
+def _add_student(session, edition, student, uploads_each, scores):
+    def add(table, rows, **values):
+        session.connection().execute(insert(table).values(values) if values else insert(table), rows)
+
+    name, ids = f"r{student:05}", range((student - 1) * uploads_each + 1, student * uploads_each + 1)
+    identity = {"name": name, "folded_name": name, "mark": "", "pseudonym": f"Sample {student}"}
+    add(tables.Student, [{"id": student, "is_reference": False, "on_roster": True, **identity}])
+    blobs, submissions, preparations, walks, jobs = [], [], [], [], []
+    for number in ids:
+        key, moment = key_of({"submission": number}), tables.now() - timedelta(days=2, hours=ids[-1] - number)
+        content = scripted_zip(name, number=number)
+        archive = hashlib.sha256(content).hexdigest()
+        blobs.append({"digest": archive, "content": content})
+        times = {"received_at": moment, "offered_at": moment}
+        submissions.append({"id": number, "student_id": student, "archive": archive, **times})
+        result = {"key": key, "inputs": {"run": ""}, "seconds": 30}
+        preparations.append(result | {"bundle": archive, "outcome": {"findings": [], "ready": KINDS}, "log": ""})
+        walks.append(result | {"method": "plain", "findings": [], "staff_notes": []})
+        jobs.append({"submission_id": number, "preparation_key": key, "public_walk_key": key})
+    add(tables.Blob, blobs)
+    add(tables.Submission, submissions, source="upload", file_name=f"hw4_{name}.zip")
+    add(tables.StoredPreparation, preparations)
+    add(tables.StoredWalk, walks)
+    stored = [{"walk_key": walk["key"], "kind": kind, **scores[kind]} for walk in walks for kind in KINDS]
+    add(tables.StoredScore, stored, forecasts=bindparam("text", type_=Text))
+    add(tables.Job, jobs, edition_key=edition, state="done")
+    add(tables.Entry, [{"student_id": student, "submission_id": ids[-1]}])

@@ -1,0 +1,14 @@
+"""The `grader` command with the scripted pipeline, so that a hand-in is scored without a sandbox."""
+
+import runpy
+
+from pytest import MonkeyPatch
+
+from grader import sandbox
+from tests.course.support import ScriptedPipeline
+
+if __name__ == "__main__":
+    patch = MonkeyPatch()
+    ScriptedPipeline(patch)
+    patch.setattr(sandbox, "open_backend", lambda *_, **__: None)
+    runpy.run_module("grader.cli", run_name="__main__")
