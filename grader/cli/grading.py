@@ -97,6 +97,9 @@ def work_off_queue(course: "Course", jobs: int | None) -> int:
     except KeyboardInterrupt:
         say("Stopped. Finished work is stored, and `grader grade` carries on from there.")
         raise
+    for student, fault in queue.uncounted_errors(course.database):
+        cause = fault.strip().rpartition("\n")[2]
+        say(f"The grader failed on an upload of {student} that does not count yet: {cause}", "yellow")
     return to_do
 
 

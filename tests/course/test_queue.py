@@ -77,6 +77,17 @@ def test_a_lasting_fault_rests_ever_longer_and_is_never_given_up(course, scripte
     assert view(course, "r1", own).status == "graded"
 
 
+def test_the_ta_learns_of_a_fault_in_an_upload_that_does_not_count(course, scripted):
+    upload(course, "r1")
+    work(course)
+    scripted.hooks["r1", "prepare"] = scripted.hooks["r2", "prepare"] = raising(Fault("engine down"))
+    upload(course, "r1", (3, 3))
+    upload(course, "r2")
+    work(course)
+    assert [report.status for report in reports(course).values()] == ["graded", "error"]
+    assert queue.uncounted_errors(course.database) == [("r1", "engine down")]
+
+
 def test_a_job_that_kills_every_worker_gets_one_more_try_after_each_rest(course):
     upload(course, "r1")
     for deaths, rest in ((queue.TAKEOVERS, 5), (1, 10), (1, 20)):

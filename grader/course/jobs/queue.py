@@ -49,6 +49,13 @@ def retry_rested_errors(database: Database) -> None:
         session.execute(rested.values(state="queued"))
 
 
+def uncounted_errors(database: Database) -> list[tuple[str, str]]:
+    """The student and the fault of each upload or dry run in error that the class's report leaves out."""
+    in_error = select(Job).where(_wanted(), ~_counts(), Job.state == "error").order_by(Job.id)
+    with database.reading() as session:
+        return [(job.submission.student.label, job.last_fault or "") for job in session.scalars(in_error)]
+
+
 def unfinished(database: Database) -> int:
     with database.reading() as session:
         return session.scalars(select(func.count(Job.id)).where(_open())).one()
