@@ -13,7 +13,7 @@ from grader.errors import InputError
 
 if TYPE_CHECKING:
     from grader.course.folder import Course
-    from grader.course.jobs.service import FolderWatch
+    from grader.course.watch import FolderWatch
 
 _THREADS = 16
 _CONNECTIONS = 500
@@ -27,7 +27,8 @@ def serve(
     port: Port = PORT,
     host: Host = LOOPBACK,
     url: Annotated[
-        str | None, typer.Option(help="The address that students use, such as https://hw4.example.edu.")
+        str | None,
+        typer.Option(envvar="GRADER_URL", help="The address that students use, such as https://hw4.example.edu."),
     ] = None,
     trusted_proxy: Annotated[
         str | None,
@@ -39,9 +40,10 @@ def serve(
     """Serve the board and the uploads, and grade what comes in."""
     from grader.course.filing.inbox import collect_reference
     from grader.course.folder import Course
-    from grader.course.jobs.service import FolderWatch, note_stalled
+    from grader.course.jobs.stalls import note_stalled
     from grader.course.store.audit import COMMAND_LINE
     from grader.course.students import links
+    from grader.course.watch import FolderWatch
 
     url = _site_root(url) if url else None
     with Course(course) as opened:
@@ -83,8 +85,7 @@ def start_server(
 
     from leaderboard import create_app
     from leaderboard.security import LARGEST_BODY
-    from leaderboard.spooling import AnsweringChannel
-    from leaderboard.strangers import wary_of_strangers
+    from leaderboard.spooling import channel_for
 
     try:
         proxy = str(ipaddress.ip_address(trusted_proxy)) if trusted_proxy else None
@@ -112,7 +113,7 @@ def start_server(
         **(behind_proxy if proxy else {}),
     )
     assert isinstance(server, BaseWSGIServer)
-    server.channel_class = wary_of_strangers(AnsweringChannel, app)
+    server.channel_class = channel_for(app)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     # Browsers refuse to open the address that means all of them.
@@ -126,7 +127,7 @@ def graders_for(course: "Course", jobs: int | None, no_worker: bool = False) -> 
         from grader.cluster.broker import Announcer
 
         return Announcer(course.database, warn)
-    from grader.course.jobs.service import EmbeddedWorker
+    from grader.course.jobs.embedded import EmbeddedWorker
 
     return nullcontext() if no_worker else EmbeddedWorker(course.database, jobs, warn)
 

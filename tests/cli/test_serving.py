@@ -12,12 +12,13 @@ from tests.course.support import upload, view
 
 def test_it_serves_with_no_sandbox_says_why_and_prints_the_tas_link(course):
     command = [sys.executable, "-m", "grader.cli", "serve", "--course", course.folder, "--port", "0"]
-    command += ["--url", "https://hw4.example.edu", "--trusted-proxy", "127.0.0.1"]
+    command += ["--trusted-proxy", "127.0.0.1"]
     environment = os.environ | {"GRADER_SANDBOX": "docker", "DOCKER_HOST": f"unix://{course.folder}/absent.sock"}
+    environment["GRADER_URL"] = "https://hw4.example.edu"
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
         try:
             said = ""
-            while "nothing is being graded" not in said:
+            while "the server cannot grade" not in said:
                 assert (line := server.stderr.readline()), said
                 said += line
             link, address = (word for word in said.split() if word.startswith(("https://hw4", "http://127")))
