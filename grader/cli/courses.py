@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.options import HERE, PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS, CourseFolder, PrivateDays, PublicDays
+from grader.cli.options import (
+    FEWEST_TRAIN_DAYS,
+    HERE,
+    PRIVATE_DAYS,
+    PUBLIC_DAYS,
+    TRAIN_DAYS,
+    CourseFolder,
+    PrivateDays,
+    PublicDays,
+)
 from grader.cli.terminal import SIMULATED, say, tell
 from grader.errors import InputError
 from grader.plural import count
@@ -22,7 +31,7 @@ def init(
     train: Annotated[Path | None, typer.Option(metavar="FILE", help="A training file to keep as it is.")] = None,
     hidden: Annotated[Path | None, typer.Option(metavar="FILE", help="The hidden days for --train.")] = None,
     train_days: Annotated[
-        int | None, typer.Option(min=1, help=f"Days in the training file.  [default: {TRAIN_DAYS}]")
+        int | None, typer.Option(min=FEWEST_TRAIN_DAYS, help=f"Days in the training file.  [default: {TRAIN_DAYS}]")
     ] = None,
     public_days: PublicDays = PUBLIC_DAYS,
     private_days: PrivateDays = PRIVATE_DAYS,
@@ -35,6 +44,8 @@ def init(
         raise InputError("Give --prices alone, or --train with --hidden, or none of them to simulate prices.")
     if train and hidden:
         chosen = pair_prices(train, hidden, public_days, private_days)
+        if len(chosen.training.days) < FEWEST_TRAIN_DAYS:
+            raise InputError(f"{train} is too short. Grading needs {FEWEST_TRAIN_DAYS} full training days.")
         if train_days not in (None, len(chosen.training.days)):
             raise InputError(f"{train} is kept whole, with {len(chosen.training.days)} days. Leave out --train-days.")
     elif prices:

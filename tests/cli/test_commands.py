@@ -11,6 +11,7 @@ import pytest
 import grader.cli
 import grader.sandbox
 from grader.cli import demo, terminal
+from grader.course.filing.shipped import REFERENCE
 from grader.course.ranks.standings import public_board
 from grader.course.students import links
 from grader.errors import Fault
@@ -87,6 +88,18 @@ def test_init_keeps_a_training_file_byte_for_byte(run, tmp_path):
 def test_a_refused_init_makes_nothing(run, tmp_path, options):
     status, _, err = run("init", tmp_path / "c", *options)
     assert (status, err.startswith("Error: "), (tmp_path / "c").exists()) == (2, True, False)
+
+
+def test_one_training_day_is_refused_since_nothing_could_be_rehearsed(run, tmp_path):
+    prices = simulate_prices(5, 1, 2, 3)
+    train, hidden = tmp_path / "train.csv", tmp_path / "hidden.csv"
+    train.write_bytes(prices.training.content)
+    hidden.write_bytes(write_days(prices.hidden.public + prices.hidden.private))
+    assert run("init", tmp_path / "c", "--train-days", 1)[0] == 2
+    for command in (["init", tmp_path / "c", "--hidden", hidden], ["check", REFERENCE]):
+        status, _, err = run(*command, "--train", train)
+        assert (status, "needs 2 full training days" in err) == (2, True)
+    assert not (tmp_path / "c").exists()
 
 
 def test_hidden_replaces_the_days_and_keeps_their_number(run, course, price_file):

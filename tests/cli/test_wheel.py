@@ -31,7 +31,7 @@ def grader(*arguments):
     except SystemExit as stop:
         return stop.code
 
-assert grader("init", "hw4", "--train-days", 1, "--public-days", 1, "--private-days", 0) == 0
+assert grader("init", "hw4", "--train-days", 2, "--public-days", 1, "--private-days", 0) == 0
 assert grader("kit", "--course", "hw4") == 0
 assert grader("check", "--quick", SAMPLE_CLASS / "graded/hw4_sample01") == 0
 assert grader("worker") == 1
