@@ -55,7 +55,6 @@ def adopt(session: Session, materials: Materials, simulated: bool = False) -> No
         session,
         Edition,
         key=key,
-        public_day_count=len(hidden.public),
         public_last_price_mse=baselines["public"],
         private_last_price_mse=baselines.get("private"),
         **inputs,

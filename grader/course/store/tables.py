@@ -70,7 +70,6 @@ class Edition(Base):
     context_days: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
     public_days: Mapped[str] = mapped_column(ForeignKey("blobs.digest"))
     private_days: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
-    public_day_count: Mapped[int]
     public_last_price_mse: Mapped[float]
     private_last_price_mse: Mapped[float | None]
     created_at: Mapped[datetime] = mapped_column(default=now)

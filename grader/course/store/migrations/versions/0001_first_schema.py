@@ -90,7 +90,6 @@ def upgrade() -> None:
         sa.Column("context_days", sa.String(length=64), nullable=True),
         sa.Column("public_days", sa.String(length=64), nullable=False),
         sa.Column("private_days", sa.String(length=64), nullable=True),
-        sa.Column("public_day_count", sa.Integer(), nullable=False),
         sa.Column("public_last_price_mse", sa.Double(), nullable=False),
         sa.Column("private_last_price_mse", sa.Double(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
