@@ -11,6 +11,8 @@ PARTS: tuple[Part, ...] = ("public", "private")
 Keras = Literal["keras2", "keras3"]
 
 MINUTES_A_DAY = 391
+FEWEST_TRAIN_DAYS = 2
+"""The rehearsal walks one training day, and needs the day before it."""
 TRAINING_FILE = "apple_price_close.csv"
 REPORT_COLUMNS = ("optimizer", "loss", "batch_size", "timesteps", "data_dim", "avg_loss", "last_loss")
 

@@ -74,17 +74,16 @@ def _run(archive: bytes, seen: "Preview", train: Path | None, assignment: "Assig
     if sys.platform != "linux":
         raise InputError("Running your code needs Linux or WSL. Here, use `grader check --quick`.")
 
-    from grader.cli.options import FEWEST_TRAIN_DAYS, TRAIN_DAYS
+    from grader.cli.options import TRAIN_DAYS
     from grader.cli.readiness import Readiness
     from grader.findings import by_importance
     from grader.pipeline import Sandboxes, dry_run
-    from grader.prices import read_training, simulate_prices
+    from grader.prices import read_training, require_gradable, simulate_prices
     from grader.sandbox import open_backend
 
     if train:
         training = read_training(train.read_bytes(), str(train))
-        if len(training.days) < FEWEST_TRAIN_DAYS:
-            raise InputError(f"{train} is too short. The check needs {FEWEST_TRAIN_DAYS} full training days.")
+        require_gradable(training, train)
     else:
         training = simulate_prices(_PRACTICE_SEED, TRAIN_DAYS, 1, 0).training
     say(f"Training on {train}." if train else f"Found no {TRAINING_FILE}, so the prices are simulated.")

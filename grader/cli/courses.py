@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grader.cli.options import (
-    FEWEST_TRAIN_DAYS,
     HERE,
     PRIVATE_DAYS,
     PUBLIC_DAYS,
@@ -19,6 +18,7 @@ from grader.cli.options import (
 )
 from grader.cli.terminal import SIMULATED, say, tell
 from grader.errors import InputError
+from grader.homework import FEWEST_TRAIN_DAYS
 from grader.plural import count
 
 if TYPE_CHECKING:
@@ -38,14 +38,13 @@ def init(
 ) -> None:
     """Make a course from real or simulated prices."""
     from grader.course.folder import ASSIGNMENT, INBOX, create_course
-    from grader.prices import pair_prices, simulate_prices, split_prices
+    from grader.prices import pair_prices, require_gradable, simulate_prices, split_prices
 
     if bool(train) != bool(hidden) or (prices and train):
         raise InputError("Give --prices alone, or --train with --hidden, or none of them to simulate prices.")
     if train and hidden:
         chosen = pair_prices(train, hidden, public_days, private_days)
-        if len(chosen.training.days) < FEWEST_TRAIN_DAYS:
-            raise InputError(f"{train} is too short. Grading needs {FEWEST_TRAIN_DAYS} full training days.")
+        require_gradable(chosen.training, train)
         if train_days not in (None, len(chosen.training.days)):
             raise InputError(f"{train} is kept whole, with {len(chosen.training.days)} days. Leave out --train-days.")
     elif prices:

@@ -21,5 +21,3 @@ HERE = Path()
 LOOPBACK = "127.0.0.1"
 PORT = 8000
 TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS = 14, 2, 3
-FEWEST_TRAIN_DAYS = 2
-"""The rehearsal walks one training day, and needs the day before it."""

@@ -16,7 +16,7 @@ from grader.course.store.tables import Settings, now
 from grader.course.upkeep import lock_course, settle
 from grader.errors import InputError
 from grader.homework import TRAINING_FILE
-from grader.prices import CoursePrices, read_days, read_training, write_days
+from grader.prices import CoursePrices, read_days, read_training, require_gradable, write_days
 from grader.prices.days import HiddenDays, TrainingFile
 
 ASSIGNMENT = "assignment.toml"
@@ -45,7 +45,9 @@ class Course:
 
     def training(self) -> TrainingFile:
         path = self.folder / TRAINING_FILE
-        return read_training(path.read_bytes(), str(path))
+        training = read_training(path.read_bytes(), str(path))
+        require_gradable(training, path)
+        return training
 
     def hidden_in_force(self) -> HiddenDays:
         with self.database.reading() as session:

@@ -7,13 +7,13 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from grader.assignment import Limits
 from grader.errors import InputError
 from grader.findings import Finding, Rejected, finding
 from grader.plural import listed
+from grader.zips import zip_members
 
 MB = 2**20
 CODE = (".py", ".ipynb")
@@ -150,17 +150,6 @@ def _read(opened: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> bytes:
             return stream.read(member.file_size + 1)
     except DAMAGE as error:
         raise Rejected(finding("zip-unreadable", f"The zip is cut off or damaged at {path}.")) from error
-
-
-def zip_members(members: Iterable[tuple[str, bytes]]) -> bytes:
-    """The same members in the same order give the same bytes, on any system."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in members:
-            member = zipfile.ZipInfo(name)
-            member.create_system, member.external_attr = 3, (stat.S_IFREG | 0o644) << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def zip_folder(path: Path) -> bytes:

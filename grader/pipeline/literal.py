@@ -1,6 +1,5 @@
 """The homework's literal figure: the average batch loss on the student's own labels. It cannot rank."""
 
-import math
 from contextlib import suppress
 
 from grader.homework import Kind
@@ -28,7 +27,7 @@ def literal_losses(
                 with suppress(Stopped, NoForecast):
                     model.require_loaded()
                     loss = model.average_batch_loss(rows, seconds) if rows else None
-                    if loss is not None and math.isfinite(loss):
+                    if loss is not None:
                         losses[kind] = loss
     finally:
         sandboxes.discard()

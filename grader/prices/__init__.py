@@ -3,7 +3,7 @@
 from grader.prices.days import Day, HiddenDays, Spelling, TrainingFile
 from grader.prices.files import read_days, read_training, write_days
 from grader.prices.simulate import simulate_prices
-from grader.prices.split import CoursePrices, pair_prices, split_prices, take_hidden
+from grader.prices.split import CoursePrices, pair_prices, require_gradable, split_prices, take_hidden
 
 __all__ = [
     "CoursePrices",
@@ -14,6 +14,7 @@ __all__ = [
     "pair_prices",
     "read_days",
     "read_training",
+    "require_gradable",
     "simulate_prices",
     "split_prices",
     "take_hidden",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from grader.errors import InputError
-from grader.homework import MINUTES_A_DAY
+from grader.homework import FEWEST_TRAIN_DAYS, MINUTES_A_DAY
 from grader.plural import count, listed
 from grader.prices.days import Day, HiddenDays, TrainingFile
 from grader.prices.exchange import OPEN, next_trading_day, opening
@@ -112,6 +112,11 @@ def check_counts(train_days: int, public_days: int, private_days: int) -> None:
     for kind, days, least in (("training", train_days, 1), ("public", public_days, 1), ("private", private_days, 0)):
         if days < least:
             raise InputError(f"A course cannot have {days} {kind} days. Ask for {least} or more.")
+
+
+def require_gradable(training: TrainingFile, path: Path) -> None:
+    if len(training.days) < FEWEST_TRAIN_DAYS:
+        raise InputError(f"{path} is too short. Grading needs {FEWEST_TRAIN_DAYS} full training days.")
 
 
 def _date(day: Day) -> date:

@@ -81,26 +81,26 @@ def grade(course, cores=2, scripted=False):
 
 
 @contextmanager
-def course_of(zips, times=1, scripted=False):
+def course_of(zips, times=1):
     """A course with `times` the usual hidden days, its reference solution graded, and `zips` waiting."""
     with tempfile.TemporaryDirectory() as folder:
-        course = shutil.copytree(_with_reference(times, scripted).name, Path(folder, "course"))
+        course = shutil.copytree(_with_reference(times).name, Path(folder, "course"))
         for student, content in zips.items():
             (course / INBOX / f"hw4_{student}.zip").write_bytes(content)
         yield course
 
 
 def grade_class(zips, times=1, cores=2, scripted=False):
-    with course_of(zips, times, scripted) as course:
+    with course_of(zips, times) as course:
         return grade(course, cores, scripted)
 
 
 @cache
-def _with_reference(times, scripted):
-    """The folder lasts until Python exits, so that all parts share it."""
+def _with_reference(times):
+    """The reference is outside every timing, so a scripted result serves. The folder lasts until Python exits."""
     folder = tempfile.TemporaryDirectory()
     create_course(Path(folder.name), prices(times))
-    grade(Path(folder.name), scripted=scripted)
+    grade(Path(folder.name), scripted=True)
     return folder
 
 

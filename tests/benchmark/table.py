@@ -21,7 +21,8 @@ class Row:
         met = ratio >= self.target if self.faster else ratio <= self.target
         figure, baseline = (f"{_digits(value)} {self.unit}" for value in (self.figure, self.baseline))
         shown, target = _digits(ratio) + " times faster" * self.faster, f"{'≥' if self.faster else '≤'} {self.target:g}"
-        return f"| {' | '.join([self.work, figure, self.beside, baseline, shown, target, 'yes' if met else '**no**'])} |"
+        cells = [self.work, figure, self.beside, baseline, shown, target, "yes" if met else "**no**"]
+        return f"| {' | '.join(cells)} |"
 
 
 def _digits(value):

@@ -96,3 +96,10 @@ def test_flat_days_are_refused_and_the_old_ones_stay(course):
     with pytest.raises(InputError, match="never moves"):
         course.replace_hidden(replace(hidden, public=(flat,)))
     assert contents(course.folder / "hidden_data") == before
+
+
+def test_a_training_file_that_was_cut_to_one_day_is_refused(course):
+    path = course.folder / "apple_price_close.csv"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:392]))
+    with pytest.raises(InputError, match="needs 2 full training days"):
+        course.sync()
