@@ -27,6 +27,7 @@ from pathlib import Path
 import requests
 from sqlalchemy import select
 
+from grader.course.folder import Course
 from grader.course.ranks.standings import public_board
 from grader.course.store.tables import Job, StoredScore, StoredWalk, Student, Submission, now
 from grader.course.students import links
@@ -117,9 +118,14 @@ def _check(reading, students, names, scores):
 
 
 def _first_board_seconds(course):
-    start = time.process_time()
-    public_board(course.database)
-    return time.process_time() - start
+    """The least processor time of three tries, with every model resampled and all three rankings made."""
+    times = []
+    for _ in range(3):
+        with Course(course.folder) as afresh:
+            start = time.process_time()
+            dict(public_board(afresh.database).rankings)
+            times.append(time.process_time() - start)
+    return min(times)
 
 
 @contextmanager
