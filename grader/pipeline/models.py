@@ -1,6 +1,7 @@
 """A frozen model, in the sandbox where the student's script has not run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -77,6 +78,11 @@ class SavedModel:
             np.allclose(reply.outputs, witness.outputs, rtol=5e-3, atol=1e-3 * np.std(witness.values), equal_nan=True)
         )
 
+    @property
+    def stateless_in(self) -> Runner | None:
+        """Its runner, if it is loaded there and has no state."""
+        return self._runner if self._runner.workers.get(self._kind) else None
+
     def start_day(self) -> None:
         self._new_day = True
 
@@ -86,6 +92,9 @@ class SavedModel:
             self.require_loaded()
         reply = self._runner.call(Predicted, "predict", self._kind, seconds, values=row.values, new_day=self._new_day)
         self._new_day = False
+        return self.in_dollars(reply, row, decoys)
+
+    def in_dollars(self, reply: Predicted, row: Row, decoys: tuple[float, float]) -> float:
         if reply.failure or not reply.outputs:
             raise NoForecast(reply.failure)
         price = decode(self._output_for(row, reply.outputs), row.labels, decoys)
@@ -102,3 +111,24 @@ class SavedModel:
     def average_batch_loss(self, rows: bytes, seconds: float) -> float | None:
         sizes = {"width": self._width, "label_count": self._label_count, "batch_size": self.frozen.batch_size}
         return self._runner.call(BatchLoss, "average_batch_loss", self._kind, seconds, rows, **sizes).loss
+
+
+def predict_together(
+    models: Mapping[Kind, SavedModel], rows: Mapping[Kind, Row], seconds: float
+) -> dict[Kind, Predicted]:
+    """Saves a round trip and uses an idle core. Empty unless all goes well: each model is then asked on its own.
+
+    Only so is it clear whose fault a crash is. Models without state can be asked twice and not show it.
+    """
+    runner, *others = (models[kind].stateless_in for kind in rows)
+    if runner is None or others != [runner]:
+        return {}
+    arguments = {kind: {"values": row.values, "new_day": False} for kind, row in rows.items()}
+    with suppress(Stopped):
+        shape = dict[Kind, Predicted | None]
+        replies = runner.call(shape, "ask_together", "", seconds, name="predict", limit=seconds, arguments=arguments)
+        if len(returned := {kind: reply for kind in rows if (reply := replies.get(kind))}) == len(rows):
+            return returned
+        for kind in rows:
+            runner.dismiss(kind)
+    return {}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from grader.findings import Finding, finding, merged
 from grader.homework import Kind, Part
 from grader.pipeline.bundle import Bundle, Method
-from grader.pipeline.models import NoForecast, SavedModel
+from grader.pipeline.models import NoForecast, SavedModel, predict_together
 from grader.pipeline.preprocessing import Preprocessing, same_rows
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import HiddenDays, TrainingFile
@@ -90,19 +90,25 @@ class _Walk:
                 for check in self._method.checks() if done % SPOT_CHECK_EVERY == 0 else ():
                     if not same_rows(located.rows, preprocessing.locate_surely(files, past, check).rows):
                         raise _SpeedUpFailed
-                for kind in list(self._forecasts.made):
-                    self._forecast(kind, located, files.decoys(past), f"{day.start:%Y-%m-%d} minute {minute}")
+                self._forecast(located, files.decoys(past), f"{day.start.date()} minute {minute}")
 
-    def _forecast(self, kind: Kind, located: Located, decoys: tuple[float, float], when: str) -> None:
-        row = located.rows.get(kind)
-        if crash := located.crash_that_cost(kind, self._models[kind].frozen.harmless_crashes):
-            self._forecasts.fail(kind, f"{when}: {crash.place}, line {crash.line}: {crash.type}: {crash.message}")
-            return
+    def _forecast(self, located: Located, decoys: tuple[float, float], when: str) -> None:
         seconds = self._sandboxes.assignment.limits.preprocessing_seconds
-        try:
-            self._forecasts.made[kind].append(self._models[kind].forecast(row, decoys, seconds) if row else None)
-        except (Stopped, NoForecast) as error:
-            self._forecasts.fail(kind, f"{when}: predicting: {error}")
+        replies = predict_together(self._models, located.rows, seconds) if located.rows else {}
+        for kind, made in list(self._forecasts.made.items()):
+            model, row = self._models[kind], located.rows.get(kind)
+            if crash := located.crash_that_cost(kind, model.frozen.harmless_crashes):
+                self._forecasts.fail(kind, f"{when}: {crash.place}, line {crash.line}: {crash.type}: {crash.message}")
+                continue
+            try:
+                if row is None:
+                    made.append(None)
+                elif kind in replies:
+                    made.append(model.in_dollars(replies[kind], row, decoys))
+                else:
+                    made.append(model.forecast(row, decoys, seconds))
+            except (Stopped, NoForecast) as error:
+                self._forecasts.fail(kind, f"{when}: predicting: {error}")
 
 
 def score(bundle: bytes, training: TrainingFile, hidden: HiddenDays, part: Part, sandboxes: Sandboxes) -> Walk:

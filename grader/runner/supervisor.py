@@ -7,7 +7,7 @@ import importlib
 import os
 import platform
 import sys
-from typing import Dict, Iterator, List, Tuple
+from typing import Any, Dict, Iterator, List, Tuple
 
 from . import compat, frames
 from .folder import Folder
@@ -54,6 +54,12 @@ class Supervisor(Folder):
         if name in self.workers:
             self.workers.pop(name).close()
 
+    def ask_together(self, name: str, limit: float, arguments: Dict[str, Dict[str, Any]]) -> Dict[str, Any]:
+        """Calls the method `name` of several workers at once. The result of one that did not return is None."""
+        for worker, own in arguments.items():
+            self.workers[worker].send({"method": name, "seconds": limit, "arguments": own})
+        return {worker: self.workers[worker].receive()[0].get("result") for worker in arguments}
+
     def take_log(self) -> bytes:
         return self._log.take()
 
@@ -79,7 +85,9 @@ def main(log_bytes: int) -> None:
         while True:
             request, blob = frames.decode(incoming.read)
             if request["worker"]:
-                outgoing.write(supervisor.workers[request["worker"]].ask(request, blob))
+                worker = supervisor.workers[request["worker"]]
+                worker.send(request, blob)
+                outgoing.write(frames.encode(*worker.receive()))
             else:
                 outgoing.write(answer(supervisor, request, blob))
             outgoing.flush()

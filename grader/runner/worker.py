@@ -6,7 +6,7 @@ import select
 import signal
 import sys
 import time
-from typing import Any, Callable, Iterable, Optional
+from typing import Any, Callable, Iterable, Optional, Tuple
 
 from . import frames
 from .log import Log
@@ -38,26 +38,29 @@ class Worker:
         os.close(requests)
         os.close(replies)
 
-    def ask(self, request: frames.Message, blob: bytes) -> bytes:
-        deadline = time.monotonic() + request["seconds"]
-        try:
-            unsent = memoryview(frames.encode(request, blob))
+    def send(self, request: frames.Message, blob: bytes = b"") -> None:
+        self._deadline = time.monotonic() + request["seconds"]
+        unsent = memoryview(frames.encode(request, blob))
+        with contextlib.suppress(BrokenPipeError):  # `receive` tells how it ended.
             while unsent:
                 unsent = unsent[os.write(self.requests, unsent) :]
-            return frames.encode(*frames.decode(lambda size: self._read(size, deadline), _MAX_BLOB))
+
+    def receive(self) -> Tuple[frames.Message, bytes]:
+        try:
+            return frames.decode(self._read, _MAX_BLOB)
         except TimeoutError:
             cause = "time"
-        except (EOFError, BrokenPipeError):
+        except EOFError:
             cause = "exit"
         except ValueError:
             cause = "garbled"
         status = self.kill()
         how = f"signal {os.WTERMSIG(status)}" if os.WIFSIGNALED(status) else f"exit status {os.WEXITSTATUS(status)}"
-        return frames.encode({"stopped": cause, "detail": how if cause == "exit" else ""})
+        return {"stopped": cause, "detail": how if cause == "exit" else ""}, b""
 
-    def _read(self, size: int, deadline: float) -> bytes:
+    def _read(self, size: int) -> bytes:
         while len(self._unread) < size:
-            left = deadline - time.monotonic()
+            left = self._deadline - time.monotonic()
             if left <= 0:
                 raise TimeoutError
             ready = select.select([self.replies, self._log.reader], [], [], min(left, _LOOK_FOR_EXIT_EVERY))[0]

@@ -87,33 +87,38 @@ def count_tied(best_first: Sequence[Estimate]) -> int:
     if not best_first:
         return 0
     leader = best_first[0]
-    gaps = {place: _gap(entry, leader) for place, entry in enumerate(best_first)}
+    leaders_variance = float(leader.noise()[0].var())
+    gaps = {place: _gap(entry, leader, leaders_variance) for place, entry in enumerate(best_first)}
     contenders = [place for place, gap in gaps.items() if gap <= _HOPELESS]
     rivals = np.array([best_first[place].noise()[0] for place in contenders[:_MOST_RIVALS]])
+    rivals -= rivals.mean(axis=1, keepdims=True)
     for place in reversed(contenders):
         if gaps[place] <= _luckiest_lead(best_first[place], rivals):
             return place + 1
     return 1
 
 
-def _gap(entry: Estimate, leader: Estimate) -> float:
+def _gap(entry: Estimate, leader: Estimate, leaders_variance: float) -> float:
     """In standard errors of the paired difference, capped twice so that a few wild forecasts buy no tie."""
     scale = max(entry.ratio, 1)
     gap = (entry.ratio - leader.ratio) / scale
     if gap <= 0:
         return 0.0
-    ahead = leader.noise() / scale
-    whole, luck = (entry.noise() / scale - ahead).var(axis=1)
     # Luck is wide too where a wild forecast meets a jump in the price. A model that is as noisy as the leader, and
     # worse by `gap` in evenly spread noise, adds a variance of 4 * gap / minutes; that is doubled for wild spells.
-    even = 2 * ahead[0].var() + 8 * gap * max(leader.ratio, 1) / scale / entry.minutes
+    even = 2 * leaders_variance / scale / scale + 8 * gap * max(leader.ratio, 1) / scale / entry.minutes
+    if gap * gap > _HOPELESS**2 * even:
+        return np.inf  # The other caps could only widen it.
+    whole, luck = (entry.noise() / scale - leader.noise() / scale).var(axis=1)
     variance = min(whole, luck, even)
     return float(gap / np.sqrt(variance)) if variance else np.inf
 
 
 def _luckiest_lead(entry: Estimate, rivals: NDArray[np.float64]) -> float:
-    """The lead over `entry`, in standard errors, that the luckiest rival exceeds only by rare chance."""
-    leads = (entry.noise()[0] - rivals) / max(entry.ratio, 1)
-    leads -= leads.mean(axis=1, keepdims=True)
-    errors = leads.std(axis=1, keepdims=True)
-    return float(np.quantile((leads / np.where(errors > 0, errors, 1)).max(axis=0), CONFIDENCE))
+    """The lead over `entry`, in standard errors, that the luckiest of the centred rivals exceeds by rare chance."""
+    own = entry.noise()[0]
+    leads = own - own.mean() - rivals
+    leads /= max(entry.ratio, 1)
+    errors = np.sqrt(np.einsum("ij,ij->i", leads, leads) / RESAMPLES)[:, None]
+    leads /= np.where(errors > 0, errors, 1)
+    return float(np.quantile(leads.max(axis=0), CONFIDENCE))

@@ -6,7 +6,7 @@ import nbformat
 
 from tests import handins
 
-EPOCHS = 12
+EPOCHS = 16
 """With 14 training days, the two trainings then take about 30 s of one core."""
 
 _SOURCE = Template("""\

@@ -176,3 +176,9 @@ def test_a_second_walk_in_the_same_sandboxes_repeats_the_first(grade, warm, pric
     held = warm.for_models("keras2").workers
     assert [held[kind] is not None for kind in ("MLP", "LSTM")] == [stays_loaded] * 2
     assert score(graded.bundle, prices.training, prices.hidden, "public", warm).scores == graded.scores
+
+
+def test_models_that_do_not_answer_together_are_loaded_again_and_asked_alone(grade, warm, prices):
+    graded = grade(first_minute=385)
+    warm.for_models("keras2").do("spawn", name="MLP", service="inspection.Inspector")  # It cannot predict.
+    assert score(graded.bundle, prices.training, prices.hidden, "public", warm).scores == graded.scores

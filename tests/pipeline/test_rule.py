@@ -34,8 +34,7 @@ class Wiretap:
 
         def tapped_read(size, deadline):
             data = read(size, deadline)
-            if data.startswith(b'{"result": {"outputs"'):
-                self.events.append(("forecast", None))
+            self.events += [("forecast", None)] * data.count(b'{"outputs"')
             return data
 
         sandbox.write, sandbox.read = tapped_write, tapped_read
@@ -112,4 +111,4 @@ def test_the_models_sandbox_gets_neither_the_script_nor_a_price_file(backend, pr
         runner._sandbox.write = lambda data, deadline: (sent.append(data), write(data, deadline))
         score(bundle, prices.training, prices.hidden, "public", sandboxes)
     methods = {frames.decode(io.BytesIO(frame).read)[0]["method"] for frame in sent}
-    assert methods == {"spawn", "load", "predict"}
+    assert methods == {"spawn", "load", "ask_together"}

@@ -248,7 +248,7 @@ class StoredScore(Base):
     __tablename__ = "scores"
     walk_key: Mapped[str] = mapped_column(ForeignKey("walks.key"), primary_key=True)
     kind: Mapped[Kind] = mapped_column(WORD, primary_key=True)
-    mse: Mapped[float]
+    mse: Mapped[float] = mapped_column(index=True)
     last_price_mse: Mapped[float]
     coverage: Mapped[float]
     movement: Mapped[float]

@@ -164,6 +164,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["walk_key"], ["walks.key"], name=op.f("fk_scores_walk_key")),
         sa.PrimaryKeyConstraint("walk_key", "kind", name=op.f("pk_scores")),
     )
+    op.create_index(op.f("ix_scores_mse"), "scores", ["mse"], unique=False)
     op.create_table(
         "submissions",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,53 @@
+"""Where one submission's time goes: the clock by stage, and the CPU of one walked minute by process."""
+
+import time
+from itertools import pairwise
+
+import psutil
+
+from grader.assignment import Assignment
+from grader.pipeline import Sandboxes, literal_losses, prepare, score
+from grader.sandbox import open_backend
+from tests.benchmark.grade_runs import prices
+from tests.benchmark.submission import handin
+
+# In the order of their first appearance. The walker is forked anew for each part, so it is the last.
+PROCESSES = ("The grader", "The two supervisors", "The MLP", "The LSTM", "Preprocessing, and finding the row")
+
+
+def _cpu_seconds():
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return {process: sum(process.cpu_times()[:2]) for process in sorted(processes, key=psutil.Process.create_time)}
+
+
+def _by_process(before, after):
+    own, *others, mlp, lstm, walker = (seconds - before.get(process, 0) for process, seconds in after.items())
+    return zip(PROCESSES, (own, sum(others), mlp, lstm, walker), strict=True)
+
+
+def main():
+    course, backend = prices(), open_backend()
+    stages = [("unpacking", time.monotonic())]
+
+    def begin(stage):
+        stages.append((stage, time.monotonic()))
+
+    with Sandboxes(backend, Assignment()) as sandboxes:
+        bundle = prepare(handin(), "s1", course.training, sandboxes, begin)[1]
+        begin("the walk")
+        score(bundle, course.training, course.hidden, "public", sandboxes)
+        before = _cpu_seconds()
+        private = score(bundle, course.training, course.hidden, "private", sandboxes)
+        after = _cpu_seconds()
+        begin("the literal figure")
+        literal_losses(bundle, course.training, course.hidden, sandboxes)
+        begin("")
+    print("| Stage | Seconds |\n|---|---|")
+    for (stage, start), (_, end) in pairwise(stages):
+        print(f"| {stage} | {end - start:.1f} |")
+    print(f"\n| One minute ({private.method}) | CPU, ms |\n|---|---|")
+    for name, seconds in _by_process(before, after):
+        print(f"| {name} | {1000 * seconds / len(private.scores['MLP'].forecasts):.1f} |")
+
+
+main()
