@@ -44,13 +44,18 @@ def _short_files(
     fresh: Callable[[], Preprocessing], files: DayFiles, whole: Method, landmarks: bool, trials: Sequence[Trial]
 ) -> Method | None:
     method = whole.but(landmarks=landmarks)
-    shortest = _shortest_excerpt(fresh(), files, method, max(trials, key=lambda trial: len(trial[1])))
+    most = max(len(rows) for _, rows in trials)
+    fullest = [(past, rows) for past, rows in trials if len(rows) == most]
+    shortest, latest_past = _shortest_excerpt(fresh(), files, method, fullest[0]), fullest[-1][0]
     for excerpt in dict.fromkeys([shortest, _LONGEST] if shortest else []):
-        short, preprocessing = method.but(excerpt=excerpt), fresh()
-        if not _agrees(preprocessing, files, short, trials):
+        short = method.but(excerpt=excerpt)
+        if not _agrees(fresh(), files, short, trials):
             continue
-        pasts = _stressed(trials[-1][0], excerpt.before, files.step)
-        if _agrees(preprocessing, files, short, _trials(preprocessing, files, whole, pasts)):
+        # Each side has an import of its own, or a scaler that is fitted on the first call would serve both.
+        stressed = _trials(fresh(), files, whole, _stressed(latest_past, excerpt.before, files.step))
+        preprocessing = fresh()
+        is_telling = all(any(kind in rows for _, rows in stressed) for _, found in trials for kind in found)
+        if is_telling and _agrees(preprocessing, files, short, stressed):
             rows = preprocessing.locate(files, trials[1][0], short).rows
             if rows or not landmarks:
                 return short.but(places={kind: row.place for kind, row in rows.items()})

@@ -109,12 +109,12 @@ CASES = {
 }
 
 
-def rehearsed(preprocessing):
+def rehearsed(preprocessing, fresh=None):
     first, day = PRICES.training.days[:2]
     files = DayFiles([first], day.start, Extent(1, 1), PRICES.training)
     pasts = [files.past(day.prices[:minute]) for minute in (1, 195, 390)]
     trials = [(past, preprocessing.locate(files, past, Method()).rows) for past in pasts]
-    return fastest_method(lambda: preprocessing, files, trials)
+    return fastest_method(fresh or (lambda: preprocessing), files, trials)
 
 
 def assert_same_rows(preprocessing, method, minutes):
@@ -147,6 +147,29 @@ def test_a_window_never_reaches_into_the_landmarks():
     method = rehearsed(preprocessing)
     assert method.landmarks
     assert_same_rows(preprocessing, method, range(102, 108))
+
+
+def test_code_that_has_no_row_at_the_end_of_a_day_is_stressed_all_the_same():
+    def clipped(in_x):
+        table = pd.read_csv(in_x)
+        changes = table.close_price.diff().fillna(0)
+        x, y = slide(changes)
+        kept = table.index_min.values[-len(y) :] < 390
+        return x.clip(-6 * changes.std(), 6 * changes.std())[kept], y[kept]
+
+    assert rehearsed(InProcess(clipped)).excerpt is None
+
+
+def test_a_scaler_that_is_fitted_on_the_first_call_gets_what_it_needs():
+    fitted = []
+
+    def once(prices):
+        # With this floor, ordinary minutes give the same scale from any file.
+        fitted.append(fitted[0] if fitted else max(prices.max(), PRICES.training.days[0].prices.max() + 9))
+        return prices / fitted[0]
+
+    preprocessing = InProcess(on_prices(once))
+    assert rehearsed(preprocessing, lambda: fitted.clear() or preprocessing).landmarks
 
 
 def test_a_paired_minute_takes_one_call():
