@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from flask import Flask, Request
+from sqlalchemy.exc import DBAPIError
 from waitress.adjustments import Adjustments
 from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
@@ -30,6 +31,11 @@ class _Channel(HTTPChannel):
     @property
     def parser_class(self) -> Any:  # type: ignore[override]
         return partial(_Parser, self)
+
+    def writable(self) -> bool:
+        """While a thread is answering, it sends for itself. The network thread would spin on its lock and starve it."""
+        sends_for_itself = self.requests and self.total_outbufs_len <= self.adj.outbuf_high_watermark
+        return not sends_for_itself and bool(super().writable())
 
     def received(self, data: bytes) -> bool:
         dropped = min(self.unwanted, len(data))
@@ -105,5 +111,8 @@ class _Parser(HTTPRequestParser):
         if not (session and "token" in session):
             return FORM_BYTES
         database = app.extensions["database"]
-        holder = links.holder(database, links.hash_token(session["token"]))
-        return largest_body(database, holder, self.path == app.url_map.bind("").build("student.upload"))
+        try:
+            holder = links.holder(database, links.hash_token(session["token"]))
+            return largest_body(database, holder, self.path == app.url_map.bind("").build("student.upload"))
+        except DBAPIError:
+            return FORM_BYTES  # The app meets the same error, and can answer with a page.

@@ -5,6 +5,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
+from sqlalchemy.exc import OperationalError
 from waitress import wasyncore
 from waitress.server import create_server
 
@@ -65,3 +66,14 @@ def test_only_a_body_within_its_limit_is_stored_and_every_sender_gets_an_answer(
             reply = connection.getresponse()
             reply.read()
             assert (reply.status, sum(stored)) == (status, 0 if status == 413 else size)
+
+
+def test_an_upload_gets_an_answer_while_the_database_is_down(app, connect, headers, monkeypatch):
+    def down(*_):
+        raise OperationalError("SELECT", (), OSError("connection refused"))
+
+    monkeypatch.setattr(links, "holder", down)
+    monkeypatch.setitem(app.config, "PROPAGATE_EXCEPTIONS", False)
+    with connect() as connection:
+        connection.request("POST", "/me/upload", bytes(MB), headers["student"])
+        assert connection.getresponse().status >= 500
