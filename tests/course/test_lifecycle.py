@@ -178,6 +178,15 @@ def test_the_embedded_worker_outlasts_a_missing_sandbox_and_retries_errors(cours
     assert scripted.take_steps("r1")["prepare"] == queue.TRIES + 1
 
 
+def test_the_embedded_worker_spends_no_try_after_an_upgrade(course, scripted, monkeypatch):
+    own = upload(course, "r1")
+    monkeypatch.setattr(pipeline, "VERSION", pipeline.VERSION + 1)
+    with embedded.EmbeddedWorker(course.database, 1, lambda _: None):
+        wait_until(lambda: view(course, "r1", own).stalled)
+    assert "upgraded" in lifecycle.phase(course.database).stalled
+    assert (scripted.calls, queue.unfinished(course.database) > 0) == ([], True)
+
+
 def test_an_edit_is_noticed_and_a_bad_one_changes_nothing(course):
     said = []
     watch = FolderWatch(course, said.append)

@@ -73,8 +73,9 @@ def test_a_lasting_fault_rests_ever_longer_and_is_never_given_up(course, scripte
     assert rests == [5, 10, 20, 40, 80, 160, 320, 360, 360]
     assert scripted.take_steps("r1") == {"prepare": queue.TRIES + 8}
     scripted.hooks.clear()
+    scripted.hooks["r1", "public"] = raising(Fault("engine down"), times=1)
     work(course)
-    assert view(course, "r1", own).status == "graded"
+    assert view(course, "r1", own).status == "graded", "Once it has got further, one more fault is no error."
 
 
 def test_the_ta_learns_of_a_fault_in_an_upload_that_does_not_count(course, scripted):

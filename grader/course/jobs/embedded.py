@@ -6,12 +6,15 @@ from collections.abc import Callable
 from functools import partial
 
 from grader import sandbox
-from grader.course.editions import current_assignment
+from grader.assignment import Assignment
+from grader.course.editions import assignment_in_force, is_made_by_this_grader
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
 from grader.course.jobs.stalls import StallNotice
 from grader.course.jobs.worker import Interrupted, await_backend, work_off
 from grader.course.store.database import Database
+from grader.course.store.tables import Settings
+from grader.errors import Fault
 
 IDLE_SECONDS = 0.5
 STALLED_SECONDS = 30.0
@@ -56,13 +59,14 @@ class EmbeddedWorker:
                 self._stopping.wait(STALLED_SECONDS)
 
     def _work(self) -> None:
-        assignment = current_assignment(self._database)
+        assignment, pins = self._in_force()
         runtime = assignment.training.runtime
         backend = sandbox.open_backend(runtime, say=self._say)
 
         def between_polls(*_: object) -> None:
-            now = current_assignment(self._database)
-            if self._stopping.is_set() or (now.training, now.limits) != (assignment.training, assignment.limits):
+            now, pins_now = self._in_force()
+            is_changed = (now.training, now.limits, pins_now) != (assignment.training, assignment.limits, pins)
+            if self._stopping.is_set() or is_changed:
                 raise Interrupted
             self._chores()
 
@@ -71,6 +75,14 @@ class EmbeddedWorker:
             self._stall.update(None)
             jobs = self._jobs or jobs_at_once(assignment)
             work_off(self._database, backend, jobs, between_polls, runtime, partial(await_backend, backend))
+
+    def _in_force(self) -> tuple[Assignment, str]:
+        """The rules, and the pins of the runtime. A backend that was opened for others must not go on."""
+        with self._database.reading() as session:
+            edition = session.get_one(Settings, 1).edition
+            if not is_made_by_this_grader(edition):
+                raise Fault("The grader was upgraded. Start the server again.")
+            return assignment_in_force(session), edition.runtime_pins
 
     def _chores(self) -> None:
         if time.monotonic() >= self._next_chores:

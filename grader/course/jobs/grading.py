@@ -200,7 +200,7 @@ class Grading:
             lock_course(session)
             if is_new:
                 store(session, row)
-                queue.record(session, self._lease, takeovers=0)
+                queue.record_progress(session, self._lease)
             if not self._is_regrade:
                 queue.record(session, self._lease, **{job_column: key})
                 settle(session, self._student_id)

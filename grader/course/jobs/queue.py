@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy import ColumnElement, and_, case, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from grader.course.store.database import Database
@@ -115,6 +115,11 @@ def renew(database: Database, leases: Collection[Lease]) -> set[Lease]:
 def record(session: Session, lease: Lease, **columns: Any) -> None:
     if not _change(session, lease, **columns):
         raise LeaseLost
+
+
+def record_progress(session: Session, lease: Lease) -> None:
+    """A job that was in error has all its tries again."""
+    record(session, lease, takeovers=0, faults=case((Job.faults >= TRIES, 0), else_=Job.faults))
 
 
 def finish(database: Database, lease: Lease) -> None:
