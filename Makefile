@@ -1,19 +1,21 @@
 BIN := .venv/bin
+STUDY := .venv/study/bin
 NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
 # The shell looks each time, since a recipe may just have installed it. 3.11 is first, as the runtime can share it.
 PYTHON ?= $$(for name in python3.11 python3 python3.14 python3.13 python3.12; do \
 	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test test-slow test-all test-engine lint bench docs wheel setup setup-2018 environment bubblewrap browser servers
+.PHONY: demo test test-slow test-all test-engine lint bench study reference latex docs wheel setup setup-2018 environment bubblewrap browser servers
 .NOTPARALLEL:
 
 demo: setup
 	$(BIN)/grader demo
 
 # Each test belongs to exactly one of test, test-slow and test-engine.
-test: environment setup browser servers
+test: environment setup browser servers .venv/study/installed
 	$(BIN)/pytest -n 2 -m "not slow and not engine"
+	$(STUDY)/pytest --confcutdir tests/study tests/study/test_study.py
 
 test-slow: environment setup setup-2018 browser servers
 	$(BIN)/pytest -n 2 -m "slow and not engine"
@@ -31,6 +33,12 @@ lint: environment
 
 bench: environment setup
 	$(BIN)/python -m tests.benchmark $(PARTS)
+
+study: .venv/study/installed
+	$(STUDY)/python -m reference_solution.study $(if $(PRICES),"$(PRICES)") $(OPTIONS)
+
+reference: .venv/study/installed latex
+	$(STUDY)/python -m reference_solution.build_report $(if $(PRICES),"$(PRICES)")
 
 docs: .venv/grader-installed
 	$(BIN)/python docs/generate.py
@@ -55,6 +63,12 @@ environment: .venv/installed
 	$(INSTALL) -c requirements.txt -e .
 	touch $@
 
+# Apart from the grader's, which must work without TensorFlow.
+.venv/study/installed: reference_solution/requirements.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/study
+	$(BIN)/uv pip install --quiet --python $(STUDY)/python -c reference_solution/requirements.txt -e ".[study]"
+	touch $@
+
 $(BIN)/uv:
 	@[ -n "$(PYTHON)" ] || command -v python3 >/dev/null || $(call install,python3)
 	@[ -n "$(PYTHON)" ] || $(call install,python3.11) || true
@@ -74,6 +88,13 @@ browser:
 servers:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || $(call optional,postgresql)
 	@command -v redis-server >/dev/null || $(call optional,redis-server)
+
+latex:
+	@kpsewhich tcolorbox.sty >/dev/null 2>&1 || $(call install,texlive-latex-extra)
+	@kpsewhich eurosym.sty >/dev/null || $(call install,texlive-fonts-recommended)
+	@kpsewhich soul.sty >/dev/null || $(call install,texlive-plain-generic)
+	@kpsewhich lmodern.sty >/dev/null || $(call install,lmodern)
+	@kpsewhich lgrenc.def >/dev/null || $(call install,texlive-lang-greek)
 
 optional = $(call install,$(1)) || echo "Going on without $(1), so the tests that need it are skipped." >&2
 

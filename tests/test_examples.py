@@ -1,6 +1,5 @@
 """The sample class and the reference solution, really trained and graded."""
 
-import runpy
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +13,11 @@ from grader.intake.archive import zip_folder
 from grader.pipeline import Sandboxes, prepare, score
 from grader.prices import simulate_prices
 from grader.prices.files import write_training
+from reference_solution.study.planted import best_forecasts, with_pattern
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "submissions" / "examples"
-REFERENCE = ROOT / "reference_solution"
+REFERENCE = ROOT / "reference_solution" / "hand_in"
 EXPECTED = tomllib.loads((EXAMPLES / "expected.toml").read_text("utf-8"))
 VERDICT_BY_SCORES = ("failed", "partial", "graded")
 
@@ -61,36 +61,24 @@ def test_sample_gets_its_verdict(backend, student):
         assert least < ratios[kind] < most, kind
 
 
-def test_reference_notebook_is_built_from_its_script():
-    builder = runpy.run_path(str(REFERENCE / "build_notebook.py"))
-    assert builder["NOTEBOOK"].read_text("utf-8") == builder["notebook_text"]()
-
-
 def test_reference_breaks_no_rule_and_keeps_up_with_the_last_price(backend):
     prices = simulate_prices(1, 14, 1, 1)
 
-    findings, ratios = grade(backend, REFERENCE / "hand_in", "reference", prices.training, prices.hidden)
+    findings, ratios = grade(backend, REFERENCE, "reference", prices.training, prices.hidden)
 
-    assert complaints(findings) == []
-    assert ratios == pytest.approx(dict.fromkeys(KINDS, 1), abs=0.02)
-
-
-def with_momentum(days):
-    """The same days at another price level, where each return carries on half of the one before."""
-    returns = np.random.default_rng(0).normal(0, 5e-4, sum(len(day.prices) for day in days))
-    for minute in range(1, len(returns)):
-        returns[minute] += returns[minute - 1] / 2
-    closes = np.split((600 * np.exp(returns.cumsum())).round(2), len(days))
-    return tuple(replace(day, prices=prices) for day, prices in zip(days, closes, strict=True))
+    assert [item.code for item in findings] == ["runtime-picked"]
+    assert ratios == pytest.approx(dict.fromkeys(KINDS, 1), abs=0.01)
 
 
 @pytest.mark.slow
 def test_reference_learns_a_pattern_where_there_is_one(backend):
-    prices = simulate_prices(1, 14, 1, 1)
-    *training, public = with_momentum(prices.training.days + prices.hidden.public)
-    hidden = replace(prices.hidden, public=(public,), private=())
+    prices = simulate_prices(1, 14, 2, 0)
+    training, public = with_pattern(prices.training.days), with_pattern(prices.hidden.public)
+    hidden = replace(prices.hidden, public=public)
 
-    _, ratios = grade(backend, REFERENCE / "hand_in", "reference", write_training(training), hidden)
+    _, ratios = grade(backend, REFERENCE, "reference", write_training(training), hidden)
 
-    # A perfect forecast scores 0.75, and one halfway between that and the last price 0.81.
-    assert ratios == pytest.approx(dict.fromkeys(KINDS, 0.81), abs=0.08)
+    least = sum(np.sum((best_forecasts(day) - day.prices[1:]) ** 2) for day in public)
+    best = least / sum(np.sum(np.diff(day.prices) ** 2) for day in public)
+    assert best < 0.85
+    assert ratios == pytest.approx(dict.fromkeys(KINDS, best), abs=0.06)

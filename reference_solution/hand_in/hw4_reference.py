@@ -1,171 +1,224 @@
-# %% [markdown]
-# # Homework 4: reference solution
-#
-# An MLP and an LSTM forecast the next minute's return from the last ten returns.
-# Packages: Keras, TensorFlow, NumPy and pandas.
+"""Homework 4: an MLP and an LSTM forecast the next minute's price. The report explains each part."""
 
-# %%
+# %% Imports
+from typing import Any, Dict, NamedTuple, Optional, Tuple
+
 import numpy as np
 import pandas as pd
 import tensorflow as tf
-from keras.backend.tensorflow_backend import set_session
 
-config = tf.ConfigProto()
-config.gpu_options.allow_growth = True
-set_session(tf.Session(config=config))
+try:  # The homework's preamble, for Keras 2.2.
+    from keras.backend.tensorflow_backend import set_session
 
+    config = tf.ConfigProto()
+    config.gpu_options.allow_growth = True
+    set_session(tf.Session(config=config))
+except (ImportError, AttributeError):  # The same request, as today's TensorFlow spells it.
+    for gpu in tf.config.list_physical_devices("GPU"):
+        tf.config.experimental.set_memory_growth(gpu, True)
+
+from keras import optimizers, regularizers
 from keras.callbacks import Callback
-from keras.layers import LSTM, Dense
-from keras.models import Sequential
-from keras.optimizers import Adam
+from keras.layers import LSTM, Dense, Input
+from keras.models import Model
 
-TIMESTEPS = 10
-DATA_DIM = 1
+
+# %% Designs
+class Design(NamedTuple):
+    window: int
+    layers: Tuple[int, ...]
+    initializer: str
+    regularizer: str
+    activation: str
+    optimizer: str
+
+
+DESIGNS = {
+    "MLP": Design(30, (16,), "he_normal", "l1", "softsign", "rmsprop"),
+    "LSTM": Design(10, (17,), "glorot_uniform", "none", "tanh", "adam"),
+}
+
+# %% Preprocessing
 LEAST_VOLATILITY = 2e-4
 BATCH_SIZE = 128
-EPOCHS = 15
-LEARNING_RATE = 0.002
-VALIDATION_SHARE = 0.25
-LOSS = "mean_squared_error"
-
-mlp_model = None
-lstm_model = None
-
-# %% [markdown]
-# ## Preprocessing
-#
-# A row holds the ten returns before a minute, and its label is that minute's return. Both are divided by the
-# volatility of those ten, so a row means the same at any price level and nothing is fitted to the file.
-# An overnight gap is no one-minute move: it counts as zero in a window, and minute 0 has no row.
 
 
-# %%
-def output_name(model_type, ending):
+class Rows(NamedTuple):
+    x: np.ndarray
+    y: np.ndarray
+    target: np.ndarray  # The line of the price file that each row forecasts.
+    unit: np.ndarray  # The dollars that a label of 1 stands for.
+
+
+def make_rows(prices: np.ndarray, minutes: np.ndarray, window: int) -> Rows:
+    returns = np.concatenate([[0.0], prices[1:] / prices[:-1] - 1])
+    returns[minutes == 0] = 0.0
+    target = np.flatnonzero(minutes[1:] != 0) + 1
+    # Zeros stand in for the returns before the file begins.
+    past = np.concatenate([np.zeros(window), returns])[target[:, None] + np.arange(window)]
+    volatility = np.sqrt(np.mean(past**2, axis=1) + LEAST_VOLATILITY**2)
+    unit = volatility * prices[target - 1]
+    return Rows(past / volatility[:, None], returns[target] / volatility, target, unit)
+
+
+def output_name(model_type: str, ending: str) -> str:
     return f"HW4_reference_{model_type}{ending}"
 
 
-def make_rows(prices, minutes):
-    returns = np.concatenate([[0.0], prices[1:] / prices[:-1] - 1])
-    returns[minutes == 0] = 0.0
-    targets = np.flatnonzero(minutes[1:] != 0) + 1
-    # Zeros stand in for the returns before the file begins.
-    padded = np.concatenate([np.zeros(TIMESTEPS), returns])
-    windows = padded[targets[:, None] + np.arange(TIMESTEPS)]
-    volatility = np.sqrt(np.mean(windows**2, axis=1) + LEAST_VOLATILITY**2)
-    return windows / volatility[:, None], returns[targets] / volatility
-
-
-def preprocess(in_x, header):
+def preprocess(in_x: str, header: bool) -> None:
     table = pd.read_csv(in_x)
-    windows, targets = make_rows(table["close_price"].values, table["index_min"].values)
-    data = pd.DataFrame(windows, columns=[f"x{step + 1}" for step in range(TIMESTEPS)])
-    labels = pd.DataFrame({"y": targets})
-    for model_type in ("MLP", "LSTM"):
+    prices, minutes = np.asarray(table["close_price"]), np.asarray(table["index_min"])
+    for model_type, design in DESIGNS.items():
+        rows = make_rows(prices, minutes, design.window)
+        data = pd.DataFrame(rows.x, columns=[f"x{step + 1}" for step in range(design.window)])
+        labels = pd.DataFrame({"y": rows.y})
         if model_type == "LSTM":
-            batches = np.arange(len(data)) // BATCH_SIZE
-            data.insert(0, "batch_idx", batches)
-            labels.insert(0, "batch_idx", batches)
+            for frame in (data, labels):
+                frame.insert(0, "batch_idx", np.arange(len(frame)) // BATCH_SIZE)
         data.to_csv(output_name(model_type, "_data.csv"), header=header, index=False)
         labels.to_csv(output_name(model_type, "_labels.csv"), header=header, index=False)
 
 
-# %% [markdown]
-# ## Models
-#
-# The MLP has one hidden layer, and the LSTM one recurrent layer. Each output layer starts at zero, which forecasts
-# the last price, so a model moves away from that forecast only as far as the data pulls it.
+# %% Networks
+PENALTY = 1e-4
+REGULARIZERS = {"none": None, "l1": regularizers.l1(PENALTY), "l2": regularizers.l2(PENALTY)}
 
 
-# %%
-def output_layer():
-    # No bias: a fortnight's drift says nothing about the next week's.
+def hidden_options(design: Design) -> Dict[str, Any]:
+    return {
+        "activation": design.activation,
+        "kernel_initializer": design.initializer,
+        "kernel_regularizer": REGULARIZERS[design.regularizer],
+    }
+
+
+def output_layer() -> Dense:
+    # It starts at "no change". No bias: a fortnight's drift says nothing about next week's.
     return Dense(1, kernel_initializer="zeros", use_bias=False)
 
 
-def build_mlp():
-    return Sequential([Dense(16, activation="tanh", input_shape=(TIMESTEPS * DATA_DIM,)), output_layer()])
+def build(model_type: str, design: Design) -> Model:
+    options = hidden_options(design)
+    window = hidden = Input((design.window,) if model_type == "MLP" else (design.window, 1))
+    for depth, units in enumerate(design.layers, 1):
+        if model_type == "MLP":
+            hidden = Dense(units, **options)(hidden)
+        else:
+            more = depth < len(design.layers)
+            hidden = LSTM(units, recurrent_activation="sigmoid", return_sequences=more, **options)(hidden)
+    return Model(window, output_layer()(hidden))
 
 
-def build_lstm():
-    return Sequential([LSTM(8, input_shape=(TIMESTEPS, DATA_DIM)), output_layer()])
+# %% Training
+LOSS = "mean_squared_error"
+MOST_EPOCHS = 30
+PATIENCE = 5
+OPTIMIZERS = {
+    "adam": lambda: optimizers.Adam(0.005),
+    "nadam": lambda: optimizers.Nadam(0.005),
+    "rmsprop": lambda: optimizers.RMSprop(0.005),
+    "sgd": lambda: optimizers.SGD(0.02, 0.9),
+}
 
 
-# %% [markdown]
-# ## Training
-#
-# Adam minimises the mean squared error. The last quarter of the rows is held out, and the epoch that does best
-# on it is kept. A fortnight's pattern may not last, so the saved model forecasts halfway between that network and
-# the last price. This keeps three quarters of what a lasting pattern gains, and at least halves what a false one costs.
-# `avg_loss` is the mean loss of all training batches, and `last_loss` that of the last one.
+class KeepBestEpoch(Callback):
+    """Early stopping that goes back to the best weights, which Keras 2.2.0's own does not."""
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self.loss, self.epoch, self.weights = np.inf, 0, self.model.get_weights()
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        if logs["val_loss"] < self.loss:
+            self.loss, self.epoch, self.weights = logs["val_loss"], epoch, self.model.get_weights()
+        self.model.stop_training = epoch >= self.epoch + PATIENCE
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self.model.set_weights(self.weights)
 
 
-# %%
-class TrainingLog(Callback):
-    """Records each batch's loss, and ends training on the weights with the least validation loss."""
-
-    def on_train_begin(self, logs=None):
-        self.batch_losses = []
-        self.best_loss = np.inf
-
-    def on_batch_end(self, batch, logs=None):
-        self.batch_losses.append(float(logs["loss"]))
-
-    def on_epoch_end(self, epoch, logs=None):
-        if logs["val_loss"] < self.best_loss:
-            self.best_loss = logs["val_loss"]
-            self.best_weights = self.model.get_weights()
-
-    def on_train_end(self, logs=None):
-        self.model.set_weights(self.best_weights)
+def shaped_for(model: Model, x: np.ndarray) -> np.ndarray:
+    return x.reshape((-1,) + tuple(model.input_shape[1:]))
 
 
-def average_with_last_price(model):
+def predict(model: Model, x: np.ndarray) -> np.ndarray:
+    return np.asarray(model.predict_on_batch(shaped_for(model, x)), dtype=float)[:, 0]
+
+
+def fit(model: Model, design: Design, x: np.ndarray, y: np.ndarray) -> float:
+    """Returns the average loss of all batches. The last fifth of the rows decides when to stop."""
+    model.compile(optimizer=OPTIMIZERS[design.optimizer](), loss=LOSS)
+    options = {"validation_split": 0.2, "callbacks": [KeepBestEpoch()], "verbose": 0}
+    fitted = model.fit(shaped_for(model, x), y, batch_size=BATCH_SIZE, epochs=MOST_EPOCHS, **options)
+    return float(np.mean(fitted.history["loss"]))
+
+
+# %% Trust
+HELD_BACK = 0.3
+
+
+def trust(forecasts: np.ndarray, labels: np.ndarray) -> float:
+    """The share of a forecast that is sure to come true: the slope, less two standard errors."""
+    size = np.sum(forecasts**2)
+    if not size > 0:
+        return 0.0
+    slope = np.sum(forecasts * labels) / size
+    error = np.sqrt(np.sum((forecasts * (labels - slope * forecasts)) ** 2)) / size
+    return float(np.clip(slope - 2 * error, 0, 1))
+
+
+class Learned(NamedTuple):
+    model: Model
+    avg_loss: float
+    trust: float
+
+
+def learn(model_type: str, design: Design, x: np.ndarray, y: np.ndarray) -> Learned:
+    model, cut = build(model_type, design), int(len(x) * (1 - HELD_BACK))
+    avg_loss = fit(model, design, x[:cut], y[:cut])
+    share = trust(predict(model, x[cut:]), y[cut:])
     output = model.layers[-1]
-    output.set_weights([weights / 2 for weights in output.get_weights()])
+    output.set_weights([share * weights for weights in output.get_weights()])
+    return Learned(model, avg_loss, share)
 
 
-def train(model, model_type, in_x, in_y, header):
-    data = pd.read_csv(in_x, header=0 if header else None).values
-    labels = pd.read_csv(in_y, header=0 if header else None).values
-    # The LSTM's files begin with batch_idx, so count columns from the right.
-    x = data[:, -TIMESTEPS * DATA_DIM :].reshape((-1,) + model.input_shape[1:])
-    y = labels[:, -1]
-
-    log = TrainingLog()
-    model.compile(optimizer=Adam(LEARNING_RATE), loss=LOSS)
-    model.fit(x, y, batch_size=BATCH_SIZE, epochs=EPOCHS, validation_split=VALIDATION_SHARE, callbacks=[log], verbose=0)
-    average_with_last_price(model)
-    model.save(output_name(model_type, "_model.h5"))
-
-    report = pd.DataFrame(
-        [["adam", LOSS, BATCH_SIZE, TIMESTEPS, DATA_DIM, np.mean(log.batch_losses), log.batch_losses[-1]]],
-        columns=["optimizer", "loss", "batch_size", "timesteps", "data_dim", "avg_loss", "last_loss"],
-    )
-    report.to_csv(output_name(model_type, ".csv"), index=False)
-    return model
+# %% Demo
+models: Dict[str, Model] = {}
 
 
-# %% [markdown]
-# ## The demo function
-#
-# `header` concerns the four preprocessing files. The price file and the two reports always have one.
+def train(model_type: str, in_x: str, in_y: str, header: bool) -> Learned:
+    design = DESIGNS[model_type]
+    data, labels = (pd.read_csv(name, header=0 if header else None).values for name in (in_x, in_y))
+    # The LSTM's files begin with batch_idx, so count the columns from the right.
+    x, y = data[:, -design.window :], labels[:, -1]
+    learned = learn(model_type, design, x, y)
+    models[model_type] = learned.model
+    learned.model.save(output_name(model_type, "_model.h5"))
+
+    last_loss = np.mean((predict(learned.model, x[-BATCH_SIZE:]) - y[-BATCH_SIZE:]) ** 2)
+    values = [design.optimizer, LOSS, BATCH_SIZE, design.window, 1, learned.avg_loss, last_loss]
+    names = ["optimizer", "loss", "batch_size", "timesteps", "data_dim", "avg_loss", "last_loss"]
+    pd.DataFrame([values], columns=names).to_csv(output_name(model_type, ".csv"), index=False)
+    return learned
 
 
-# %%
-def hw4_reference_demo(in_x=None, in_y=None, mode=None, model_type=None, header=True):
-    global mlp_model, lstm_model
-    if mode == "preprocessing":
+def hw4_reference_demo(
+    in_x: Optional[str] = None,
+    in_y: Optional[str] = None,
+    mode: Optional[str] = None,
+    model_type: Optional[str] = None,
+    header: bool = True,
+) -> None:
+    if mode == "preprocessing" and in_x:
         preprocess(in_x, header)
-    elif mode == "train" and model_type == "MLP":
-        mlp_model = train(build_mlp(), model_type, in_x, in_y, header)
-    elif mode == "train" and model_type == "LSTM":
-        lstm_model = train(build_lstm(), model_type, in_x, in_y, header)
+    elif mode == "train" and in_x and in_y and model_type in DESIGNS:
+        learned = train(model_type, in_x, in_y, header)
+        print(f"{model_type}: average loss {learned.avg_loss:.4f}, trust {learned.trust:.2f}")
     else:
-        raise ValueError("Use mode='preprocessing', or mode='train' with model_type='MLP' or 'LSTM'.")
+        raise ValueError("Give mode='preprocessing' and in_x, or mode='train', in_x, in_y and MLP or LSTM.")
 
 
-# %%
+# %% Run
 if __name__ == "__main__":
     hw4_reference_demo("apple_price_close.csv", mode="preprocessing")
-    for kind in ("MLP", "LSTM"):
+    for kind in DESIGNS:
         hw4_reference_demo(output_name(kind, "_data.csv"), output_name(kind, "_labels.csv"), "train", kind)
