@@ -87,12 +87,17 @@ def current_assignment(database: Database) -> Assignment:
         return assignment_in_force(session)
 
 
+def training_of(session: Session, edition: Edition) -> TrainingFile:
+    """Shared between callers, so treat it as read-only."""
+    return _parsed_training(get_blob(session, edition.training_file), TRAINING_FILE)
+
+
 def materials_of(session: Session, edition: Edition, with_hidden: bool = True) -> Materials:
     def days(digest: str | None) -> tuple[Day, ...]:
         return _parsed_days(get_blob(session, digest), "the stored hidden days") if digest and with_hidden else ()
 
     return Materials(
         Assignment.model_validate(edition.rules),
-        _parsed_training(get_blob(session, edition.training_file), TRAINING_FILE),
+        training_of(session, edition),
         HiddenDays(days(edition.context_days), days(edition.public_days), days(edition.private_days)),
     )

@@ -2,13 +2,11 @@
 
 from sqlalchemy import select
 
-from grader.course.editions import assignment_in_force
+from grader.course.editions import assignment_in_force, training_of
 from grader.course.store.database import Database, get_blob
 from grader.course.store.tables import Settings, Student, Submission
 from grader.errors import InputError
-from grader.homework import TRAINING_FILE
 from grader.kit import kit_files
-from grader.prices import read_training
 from grader.zips import zipped
 
 
@@ -22,7 +20,7 @@ def kit(database: Database, student_id: int) -> bytes:
     """The starter kit as a zip, with the student's ID filled in where it can be part of a function's name."""
     with database.reading() as session:
         settings = session.get_one(Settings, 1)
-        training = read_training(get_blob(session, settings.edition.training_file), TRAINING_FILE)
+        training = training_of(session, settings.edition)
         course = assignment_in_force(session), training, settings.simulated
         name = session.get_one(Student, student_id).name
     try:

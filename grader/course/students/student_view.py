@@ -8,15 +8,15 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from grader.course.counting import Candidates
+from grader.course.editions import training_of
 from grader.course.jobs import queue
 from grader.course.ranks.review import Review
-from grader.course.store.database import Database, get_blob
+from grader.course.store.database import Database
 from grader.course.store.tables import Entry, Exclusion, Job, Settings, Source, StoredScore, StoredWalk, Submission, now
 from grader.course.students.handing_in import allowance_at, why_not_pick
 from grader.course.verdicts import has_public_verdict
 from grader.findings import Finding, by_importance, finding, merged
-from grader.homework import KINDS, TRAINING_FILE, Kind, Part
-from grader.prices import read_training
+from grader.homework import KINDS, Kind, Part
 from grader.results import DryRun, Preparation, Score
 from grader.scoring.timeline import scored_minutes
 
@@ -206,7 +206,7 @@ class _Viewer:
     def _chart(self, job: Job, forecasts: dict[Kind, list[float | None]]) -> Chart | None:
         if not forecasts:
             return None
-        day = read_training(get_blob(self._session, job.edition.training_file), TRAINING_FILE).days[-1]
+        day = training_of(self._session, job.edition).days[-1]
         minutes = scored_minutes(day, job.edition.rules["scoring"]["first_minute"])
         return Chart(day.start, minutes, day.prices[minutes].tolist(), forecasts)
 
