@@ -27,8 +27,7 @@ class Band(TypedDict):
 
 def measure_bands(periods: Periods, seed: int, design: Design) -> list[Band]:
     start_afresh(seed)
-    split = periods.validation
-    fitted, validation = (split.rows(design.window, part) for part in (split.fitted_targets, split.scored_targets))
+    fitted, validation = periods.validation.fitted_and_scored(design.window)
     test = periods.test.rows(design.window, periods.test.scored_targets)
     model = _with_dropout(design)
     fit(model, design, fitted.x, fitted.y)

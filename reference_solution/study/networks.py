@@ -16,7 +16,7 @@ def start_afresh(seed: int) -> None:
 
 def as_trained(kind: str, split: Split, seed: int, design: Design) -> Figure:
     start_afresh(seed)
-    fitted, scored = (split.rows(design.window, targets) for targets in (split.fitted_targets, split.scored_targets))
+    fitted, scored = split.fitted_and_scored(design.window)
     model = build(kind, design)
     fit(model, design, fitted.x, fitted.y)
     return split.measure(split.in_dollars(scored, predict(model, scored.x)))
@@ -25,6 +25,6 @@ def as_trained(kind: str, split: Split, seed: int, design: Design) -> Figure:
 def as_handed_in(kind: str, seed: int, design: Design, split: Split) -> tuple[Figure, float]:
     """With its trust."""
     start_afresh(seed)
-    fitted, scored = (split.rows(design.window, targets) for targets in (split.fitted_targets, split.scored_targets))
+    fitted, scored = split.fitted_and_scored(design.window)
     learned = learn(kind, design, fitted.x, fitted.y)
     return split.measure(split.in_dollars(scored, predict(learned.model, scored.x))), learned.trust

@@ -49,7 +49,11 @@ class Split:
 
     def rows(self, window: int, targets: np.ndarray) -> Rows:
         rows = make_rows(self.prices, self.minutes, window)
-        return Rows(*(part[np.isin(rows.target, targets)] for part in rows))
+        wanted = np.isin(rows.target, targets)
+        return Rows(*(part[wanted] for part in rows))
+
+    def fitted_and_scored(self, window: int) -> tuple[Rows, Rows]:
+        return self.rows(window, self.fitted_targets), self.rows(window, self.scored_targets)
 
     def in_dollars(self, rows: Rows, outputs: np.ndarray) -> np.ndarray:
         return np.asarray(self.prices[rows.target - 1] + outputs * rows.unit)
