@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from grader.checks import failures, report, runtime_2018, saved_model
+from grader.checks import failures, report, saved_model
 from grader.findings import Finding, Rejected, by_importance, finding, merged
-from grader.homework import Keras, Kind
+from grader.homework import Kind
 from grader.intake import read_handin
-from grader.intake.handin import HandIn
 from grader.intake.report import read_report
+from grader.pipeline.attempts import train
 from grader.pipeline.bundle import Bundle, FrozenModel, Plan
 from grader.pipeline.models import LOAD_SECONDS, SavedModel, inspect
 from grader.pipeline.rehearsal import Rehearsal
@@ -38,7 +38,7 @@ def prepare(
         return Preparation(findings=(rejection.finding,)), None
     reading_aid, about_report = read_report(handin.files, student)
     sandboxes.admit((), ())
-    run = _train(handin, student, training, sandboxes, on_stage)
+    run = train(handin, student, training, sandboxes, on_stage)
     note = "runtime-2018" if _is_2018(sandboxes) else "runtime-picked"
     picked = f"Your code ran on {_KERAS_NAMES[run.keras]} (TensorFlow {run.versions['tensorflow']})."
     findings = [*handin.findings, *about_report, *run.findings, finding(note, picked)]
@@ -77,26 +77,6 @@ def prepare(
 
 def _is_2018(sandboxes: Sandboxes) -> bool:
     return sandboxes.assignment.training.runtime == "2018"
-
-
-def _train(
-    handin: HandIn, student: str, training: TrainingFile, sandboxes: Sandboxes, on_stage: Callable[[str], None]
-) -> Training:
-    """Code that could be meant for either Keras and crashes on one gets a try on the other."""
-    runs: list[Training] = []
-    to_try: tuple[Keras, ...] = ("keras2",) if _is_2018(sandboxes) else handin.keras
-    for keras in to_try:
-        sandboxes.discard(["code", "models"] if runs else [])
-        runs.append(run := Training(handin, student, training, keras, sandboxes))
-        run.run(on_stage)
-        sandboxes.release_gpu()
-        if not any(item.code in failures.MAY_BE_THE_WRONG_KERAS for item in run.findings):
-            break
-    best = max(runs, key=lambda run: len(run.models))
-    sandboxes.discard([] if best is runs[-1] else ["code"])
-    if _is_2018(sandboxes):
-        best.findings = runtime_2018.blame_the_version(best.findings, handin.keras[0])
-    return best
 
 
 def _each(
