@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -23,10 +24,15 @@ GB = 2**30
     ],
 )
 def test_jobs_fit_the_cores_and_the_memory(tmp_path, monkeypatch, membership, files, settings, jobs):
-    monkeypatch.setattr(capacity.os, "sched_getaffinity", lambda _: set(range(16)))
+    monkeypatch.setattr(capacity.joblib, "cpu_count", lambda: 16)
     monkeypatch.setattr(capacity.psutil, "virtual_memory", lambda: SimpleNamespace(available=64 * GB))
     files = {f"sys/fs/cgroup/{name}": value for name, value in files.items()} | {"proc/self/cgroup": membership}
     for name, value in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{value}\n")
     assert capacity.jobs_at_once(Assignment.model_validate(settings), tmp_path) == jobs
+
+
+def test_a_system_like_macos_has_no_affinity_and_no_cgroups(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "sched_getaffinity")
+    assert 1 <= capacity.jobs_at_once(Assignment(), tmp_path) <= os.cpu_count()

@@ -1,9 +1,9 @@
 """How many submissions this machine, or this container, can grade at once."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+import joblib
 import psutil
 
 from grader.assignment import Assignment
@@ -13,7 +13,7 @@ _JOB_MB = 2048
 
 
 def jobs_at_once(assignment: Assignment, root: Path = Path("/")) -> int:
-    cores: list[float] = [len(os.sched_getaffinity(0))]
+    cores: list[float] = [joblib.cpu_count()]
     memory = [psutil.virtual_memory().available]
     for group in _control_groups(root):
         memory += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
