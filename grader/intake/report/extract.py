@@ -4,10 +4,13 @@ pypdf can loop or inflate without end, so it never runs in the grader's process.
 grader's, which keeps its start quick.
 """
 
-import faulthandler
 import io
 import json
+import math
+import os
 import sys
+import threading
+import time
 from contextlib import suppress
 
 import pypdf
@@ -17,6 +20,8 @@ _MEMORY = 512 * 2**20
 _CHARACTERS_A_PAGE = 10_000
 _MOST_PAGES = 500
 _TAIL = 2048
+_SPARE_SECONDS = 5
+_answering = threading.Lock()
 
 
 def _read_page(page: pypdf.PageObject) -> tuple[str, bool]:
@@ -55,15 +60,32 @@ def _read(content: bytes, thorough: bool) -> dict[str, object]:
         return {"problem": "damaged" if b"%%EOF" in content[-_TAIL:] else "cut off"}
 
 
+def _answer(reply: dict[str, object]) -> None:
+    with _answering:
+        json.dump(reply, sys.stdout)
+        sys.stdout.flush()
+        os._exit(0)
+
+
+def _give_up_at(cpu_seconds: float) -> None:
+    """By CPU time, so that a busy machine reads the same reports as an idle one."""
+    while (left := cpu_seconds - time.process_time()) > 0:
+        time.sleep(left)
+    _answer({"problem": "too slow"})
+
+
 def main(depth: str, seconds: str) -> None:
-    # Ends this process even if the grader was killed while it waited.
-    faulthandler.dump_traceback_later(2 * float(seconds), exit=True)
+    content, cpu_seconds = sys.stdin.buffer.read(), time.process_time() + float(seconds)
+    threading.Thread(target=_give_up_at, args=[cpu_seconds], daemon=True).start()
     if sys.platform != "win32":
         import resource
 
-        with suppress(ValueError, OSError):  # macOS may refuse, and a lower limit may already be set.
-            resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-    json.dump(_read(sys.stdin.buffer.read(), depth == "thorough"), sys.stdout)
+        # The limit on the CPU is for a loop in C, which would let no other thread run.
+        limits = {resource.RLIMIT_CPU: math.ceil(cpu_seconds) + _SPARE_SECONDS, resource.RLIMIT_AS: _MEMORY}
+        for limit, most in limits.items():
+            with suppress(ValueError, OSError):  # macOS may refuse, and a lower limit may already be set.
+                resource.setrlimit(limit, (most, most))
+    _answer(_read(content, depth == "thorough"))
 
 
 if __name__ == "__main__":

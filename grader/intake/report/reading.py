@@ -66,17 +66,15 @@ def _extract(name: str, content: bytes, thorough: bool) -> list[Page]:
     # -P: this folder's modules must not shadow the standard library's.
     command = [sys.executable, "-P", str(Path(__file__).with_name("extract.py")), depth, str(seconds)]
     try:
-        child = subprocess.run(
-            command, input=content, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=seconds, check=True
-        )
+        child = subprocess.run(command, input=content, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True)
         reply = json.loads(child.stdout)
-    except subprocess.TimeoutExpired:
-        raise Rejected(finding("pdf-not-read", f"{name} could not be read in time ({seconds:g} s).")) from None
     except (subprocess.CalledProcessError, OSError, ValueError):
         raise Rejected(finding("pdf-not-read", f"The PDF reader stopped before it had read {name}.")) from None
     match reply.get("problem"):
         case None:
             return [Page(*page) for page in reply["pages"]]
+        case "too slow":
+            raise Rejected(finding("pdf-not-read", f"{name} could not be read in time ({seconds:g} s)."))
         case "too large":
             raise Rejected(finding("pdf-not-read", f"{name} has too many pages, or too much on them, to be read."))
         case problem:
