@@ -13,8 +13,8 @@ x-addresses: &addresses
 
 x-with-course: &with-course
   <<: *grader
-  # The owner of the course folder, so that its files stay theirs.
-  user: ${COURSE_OWNER:?run export COURSE_OWNER=$$(id -u):$$(id -g)}
+  # The owner of the course folder, so that its files stay theirs. A rootless engine calls them 0:0.
+  user: ${COURSE_OWNER:?set COURSE_OWNER to the owner of the course folder as a container sees it, as docs/operator.md shows}
   working_dir: /course
   environment: *addresses
   volumes:
@@ -101,6 +101,8 @@ services:
       GRADER_SANDBOX: docker
       GRADER_HOME: /runtimes
       GRADER_BASE_IMAGE: ${GRADER_BASE_IMAGE:-}
+      GRADER_GPUS: ${GRADER_GPUS:-auto}
+      GRADER_GPU_JOBS: ${GRADER_GPU_JOBS:-1}
     volumes:
       - secrets:/secrets:ro
       - runtimes:/runtimes # Holds the lock that lets only one worker build the runtime's image.

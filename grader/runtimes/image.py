@@ -75,9 +75,9 @@ def _build(api: docker.APIClient, tag: str, context: Context, base: str) -> None
             decode=True,
         ):
             log.append(step.get("stream", ""))
-            if "error" in step:
+            if "errorDetail" in step:
                 raise Fault(
-                    f"The runtime's image could not be built:\n{''.join(log)}{step['error']}\n"
+                    f"The runtime's image could not be built:\n{''.join(log)}{step['errorDetail']['message']}\n"
                     "Set GRADER_BASE_IMAGE to a Python 3.11 image that the engine can reach, "
                     "or do without Docker: export GRADER_SANDBOX=bubblewrap"
                 )
