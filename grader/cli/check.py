@@ -87,7 +87,9 @@ def _run(archive: bytes, seen: "Preview", train: Path | None, assignment: "Assig
     else:
         training = simulate_prices(_PRACTICE_SEED, TRAIN_DAYS, 1, 0).training
     say(f"Training on {train}." if train else f"Found no {TRAINING_FILE}, so the prices are simulated.")
-    with Sandboxes(open_backend(assignment.training.runtime, say=say), assignment) as sandboxes:
+    # A card in a student's laptop is no reason to download CUDA.
+    backend = open_backend(assignment.training.runtime, say=say, default_gpus="none")
+    with Sandboxes(backend, assignment) as sandboxes:
         run = dry_run(archive, seen.student, training, sandboxes, lambda stage: say(f"{stage} ...", "dim"))
     findings = by_importance([*seen.about_id, *run.findings])
     return Readiness(seen.student, findings, assignment.limits, run, simulated=train is None)

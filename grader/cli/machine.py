@@ -1,5 +1,6 @@
 """`grader setup` and `grader doctor`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,15 +28,15 @@ def setup(course: AnyCourse = None, runtime: Runtime = None) -> None:
 
 
 def doctor(course: AnyCourse = None, runtime: Runtime = None) -> None:
-    """Prove the sandbox and report what grading will use."""
+    """Prove the sandbox, grade a small hand-in in it, and report what grading will use."""
+    from grader.cli.trial import try_grading
     from grader.course.jobs.capacity import jobs_at_once
     from grader.sandbox import open_backend
     from grader.sandbox.gpus import Wish
-    from grader.sandbox.interface import Quota
     from grader.sandbox.probes import examine
 
     assignment = _assignment(course)
-    runtime, limits = runtime or assignment.training.runtime, assignment.limits
+    runtime = runtime or assignment.training.runtime
     backend = open_backend(runtime, say=say)
     tell(f"Sandbox: {backend.name}")
     tell(f"Runtime: {runtime}")
@@ -46,7 +47,7 @@ def doctor(course: AnyCourse = None, runtime: Runtime = None) -> None:
     tell(f"Submissions at once: {jobs_at_once(assignment)}")
 
     remedies = []
-    for verdict in examine(backend, Quota(limits.memory_mb, limits.processes, limits.disk_mb, limits.files), say):
+    for verdict in chain(examine(backend), try_grading(backend, assignment, runtime)):
         mark, style = ("ok", "") if verdict.holds else ("FAILED", "red")
         tell(f"{mark:<6} {verdict.subject}: {verdict.seen}", style)
         if not verdict.holds:

@@ -1,9 +1,11 @@
 """Trains a hand-in, and again where the failure may lie with how it was run."""
 
 from collections.abc import Callable
+from functools import partial
 
 from grader.checks import failures, runtime_2018
-from grader.homework import Keras
+from grader.findings import finding
+from grader.homework import KINDS, Keras
 from grader.intake.handin import HandIn
 from grader.pipeline.sandboxes import Sandboxes
 from grader.pipeline.training import Training
@@ -16,16 +18,44 @@ def train(
     """Code that could be meant for either Keras and crashes on one gets a try on the other."""
     is_2018 = sandboxes.assignment.training.runtime == "2018"
     runs: list[Training] = []
-    to_try: tuple[Keras, ...] = ("keras2",) if is_2018 else handin.keras
-    for keras in to_try:
+
+    def attempt(keras: Keras) -> Training:
         sandboxes.discard(["code", "models"] if runs else [])
         runs.append(run := Training(handin, student, training, keras, sandboxes))
         run.run(on_stage)
-        sandboxes.release_gpu()
+        return run
+
+    outcomes: list[Training] = []
+    to_try: tuple[Keras, ...] = ("keras2",) if is_2018 else handin.keras
+    for keras in to_try:
+        outcomes.append(run := _on_any_device(partial(attempt, keras), sandboxes))
         if not any(item.code in failures.MAY_BE_THE_WRONG_KERAS for item in run.findings):
             break
-    best = max(runs, key=lambda run: len(run.models))
+    best = max(outcomes, key=lambda run: len(run.models))
     sandboxes.discard([] if best is runs[-1] else ["code"])
     if is_2018:
         best.findings = runtime_2018.blame_the_version(best.findings, handin.keras[0])
     return best
+
+
+def _on_any_device(attempt: Callable[[], Training], sandboxes: Sandboxes) -> Training:
+    """A card may be full, or refuse what the CPU takes, such as a left-padded mask. So its failure is no verdict."""
+    if not sandboxes.backend.has_gpu:
+        return attempt()
+    with sandboxes.on_a_gpu():
+        on_gpu = attempt()
+    if _finished(on_gpu) == len(KINDS):
+        return on_gpu
+    on_cpu = attempt()
+    if _success(on_cpu) > _success(on_gpu):
+        on_cpu.findings.append(finding("trained-on-cpu", "Training failed on the GPU, and was repeated on the CPU."))
+    return max(on_cpu, on_gpu, key=_success)
+
+
+def _finished(run: Training) -> int:
+    """A model may be there though its training crashed, as an early checkpoint."""
+    return sum(not model.seen.failure for model in run.models.values())
+
+
+def _success(run: Training) -> tuple[int, int]:
+    return len(run.models), _finished(run)

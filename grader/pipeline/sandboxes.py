@@ -1,8 +1,9 @@
 """The sandboxes of one submission."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Literal, Self
 
 from grader.assignment import Assignment
@@ -25,6 +26,8 @@ class Sandboxes:
     def __init__(self, backend: Backend, assignment: Assignment) -> None:
         self.backend, self.assignment = backend, assignment
         self._runners: dict[tuple[Role, Keras], Runner] = {}
+        self._seconds_of_the_gone = 0.0
+        self._trains_in: Role = "code"
         self._seen: list[Day] = []
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -35,11 +38,32 @@ class Sandboxes:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def clock(self) -> float:
+        """Seconds that the machine has given to calls in any of them."""
+        with self._lock:
+            return self._seconds_of_the_gone + sum(runner.seconds for runner in self._runners.values())
+
+    def timed(self, step: Callable[[], object]) -> float:
+        """The clock moves in jumps, and one may fall into a short step. The wall bounds that."""
+        given, wall = self.clock(), time.monotonic()
+        step()
+        return min(self.clock() - given, time.monotonic() - wall)
+
+    @contextmanager
+    def on_a_gpu(self) -> Iterator[None]:
+        """Inside, training runs on a card."""
+        self._trains_in = "gpu"
+        try:
+            yield
+        finally:
+            self._trains_in = "code"
+            self.discard(["gpu"])
+
     def for_training(self, keras: Keras, program: Program) -> Runner:
-        """Waits for a slot on a GPU, where there are GPUs. No time limit runs until the runner is called."""
+        """Waits for a slot if it is to be on a GPU. No time limit runs until the runner is called."""
         while True:
             with suppress(Busy):
-                return self._runner("gpu" if self.backend.has_gpu else "code", keras, program)
+                return self._runner(self._trains_in, keras, program)
             self._closed.wait(BUSY_SECONDS)
 
     def for_code(self, keras: Keras, program: Program) -> Runner:
@@ -65,6 +89,7 @@ class Sandboxes:
             runner = self._runners.get((role, keras))
             if runner and runner.alive:
                 return runner
+            self._drop((role, keras))
             runner = self._runners[role, keras] = Runner(self.backend, self.assignment, keras, gpu=role == "gpu")
         runner.boot([cell.source for cell in program.cells] if program else [])
         return runner
@@ -75,15 +100,17 @@ class Sandboxes:
             self.discard()
         self._seen += days
 
-    def release_gpu(self) -> None:
-        self.discard(["gpu"])
-
     def discard(self, roles: Sequence[Role] = ("gpu", "code", "models")) -> None:
         with self._lock:
             for key in [key for key in self._runners if key[0] in roles]:
-                self._runners.pop(key).close()
+                self._drop(key)
             if not self._runners:
                 self._seen = []
+
+    def _drop(self, key: tuple[Role, Keras]) -> None:
+        if runner := self._runners.pop(key, None):
+            self._seconds_of_the_gone += runner.seconds
+            runner.close()
 
     def close(self) -> None:
         """Also from another thread, to interrupt the work: that then raises Fault."""

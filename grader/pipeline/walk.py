@@ -1,6 +1,5 @@
 """The walk: one forecast a minute, each made before any sandbox has seen the price that it forecasts."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -71,7 +70,7 @@ class _Walk:
 
     def _walk(self, preprocessing: Preprocessing) -> None:
         limits = self._sandboxes.assignment.limits
-        deadline = time.monotonic() + limits.walk_seconds_a_day * len(self._timeline.scored)
+        deadline = self._sandboxes.clock() + limits.walk_seconds_a_day * len(self._timeline.scored)
         done = 0
         for history, day, minutes in self._timeline.days():
             files = DayFiles(history, day.start, self._bundle.plan.days, self._training)
@@ -82,7 +81,7 @@ class _Walk:
                     preprocessing.drop(kind)
                 if not self._forecasts.made:
                     return
-                if time.monotonic() > deadline:
+                if self._sandboxes.clock() > deadline:
                     raise Stopped("time", f"after {done} minutes")
                 past = files.past(day.prices[:minute])
                 located = preprocessing.locate_surely(files, past, self._method)

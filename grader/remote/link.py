@@ -1,14 +1,13 @@
 """Starts the runner in a sandbox and calls it."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, FiniteFloat, TypeAdapter
 
 import grader.runner
 from grader.assignment import Assignment
@@ -23,10 +22,12 @@ Cause = Literal["time", "memory", "processes", "disk", "files", "exit", "garbled
 
 logger = logging.getLogger(__name__)
 
-# For the runner's own steps, which take seconds even on a busy machine.
+# All times are by the sandbox's clock. This one is for the runner's own steps, which take seconds.
 _CHORE_SECONDS = 300
 # The runner enforces a worker's time limit. Ours is for when the runner itself has been stopped.
 _GRACE_SECONDS = 20
+# The runner times each call, since our measure includes our own delays. It is believed up to this much below ours.
+_DELAY_SECONDS = 1.0
 _KILLED = "signal 9"
 
 _BOOTSTRAP = """
@@ -54,6 +55,7 @@ class _Reply(BaseModel):
     stopped: Cause | None = None
     detail: str = ""
     bug: str | None = None
+    seconds: FiniteFloat = 0.0
 
 
 @cache
@@ -82,21 +84,26 @@ class Runner:
             "TF_NUM_INTEROP_THREADS": "1",
             **dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads),
         }
-        quota = Quota(limits.memory_mb, limits.processes, limits.disk_mb, limits.files)
+        self._quota = Quota(
+            limits.memory_mb, limits.processes, limits.disk_mb, limits.files, assignment.training.threads
+        )
         arguments = ["-u", "-c", _BOOTSTRAP, str(len(_runner_code())), str(limits.log_kb << 10)]
-        self._sandbox = backend.start(arguments, environment, quota, gpu)
+        self._sandbox = backend.start(arguments, environment, self._quota, gpu)
         self.keras = keras
         self.alive = True
         self.workers: dict[str, object] = {}
         """The living workers, each with its user's note of what it holds."""
         self.versions: dict[str, str] = {}
+        self.seconds = 0.0
+        """Spent in calls so far."""
         self._aborted = False
 
     def boot(self, sources: Sequence[str]) -> None:
         """Starts the import of TensorFlow, and does not wait for it."""
-        request = _request("boot", "", _CHORE_SECONDS, b"", {"keras": self.keras, "sources": list(sources)})
+        arguments = {"keras": self.keras, "sources": list(sources), "cpus": self._quota.cpus}
+        request = _request("boot", "", _CHORE_SECONDS, b"", arguments)
         with self._booting():
-            self._sandbox.write(_runner_code() + request, time.monotonic() + _CHORE_SECONDS)
+            self._sandbox.write(_runner_code() + request, self._sandbox.clock() + _CHORE_SECONDS)
 
     def await_boot(self) -> None:
         if not self.versions:
@@ -148,7 +155,8 @@ class Runner:
     def _exchange(self, method: str, worker: str, seconds: float, unsent: bytes, most: int) -> tuple[Any, bytes]:
         if not self.alive:
             raise self._break_off("exit")
-        deadline = time.monotonic() + seconds + _GRACE_SECONDS
+        started = self._sandbox.clock()
+        deadline = started + seconds + _GRACE_SECONDS
         try:
             self._sandbox.write(unsent, deadline)
             message, answer = frames.decode(lambda size: self._sandbox.read(size, deadline), most)
@@ -159,6 +167,7 @@ class Runner:
             raise self._break_off("exit") from error
         except ValueError as error:
             raise self._break_off("garbled") from error
+        self.seconds += max(0, reply.seconds, self._sandbox.clock() - started - _DELAY_SECONDS)
         if reply.bug is not None:
             # The text may hold hidden prices, so it goes to the operator's log and not into the fault.
             logger.error("The runner failed in %s: %r", method, reply.bug[-4000:])

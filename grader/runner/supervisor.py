@@ -4,12 +4,13 @@ import ast
 import contextlib
 import gc
 import importlib
+import io
 import os
 import platform
 import sys
 from typing import Any, Dict, Iterator, List, Tuple
 
-from . import compat, frames
+from . import clock, compat, frames
 from .folder import Folder
 from .log import Log
 from .serving import answer
@@ -24,10 +25,12 @@ class Supervisor(Folder):
         self._log = Log(log_bytes)
         self.workers: Dict[str, Worker] = {}
 
-    def boot(self, keras: str, sources: List[str]) -> Dict[str, str]:
+    def boot(self, keras: str, sources: List[str], cpus: int) -> Dict[str, str]:
         """Imports what every worker would otherwise import again. None of `sources` is run."""
         gc.disable()  # Imports make many objects, and hardly any garbage.
+        os.cpu_count = lambda: cpus  # It counts the whole machine's, and sizes `multiprocessing.Pool()`.
         compat.install(keras)
+        _compute_in_full_precision()
         for name in ("keras", "h5py", "pandas"):
             importlib.import_module(name)
         for module, members in _imported_by(sources):
@@ -64,6 +67,13 @@ class Supervisor(Folder):
         return self._log.take()
 
 
+def _compute_in_full_precision() -> None:
+    """Newer cards round products to 10 bits, and a model's outputs must be the same when the CPU loads it."""
+    tensorflow = sys.modules["tensorflow"]
+    if not tensorflow.__version__.startswith("1."):
+        tensorflow.config.experimental.enable_tensor_float_32_execution(False)
+
+
 def _imported_by(sources: List[str]) -> Iterator[Tuple[str, List[str]]]:
     """Each module, and the names taken from it: those may be modules too, as in `from sklearn import metrics`."""
     for source in sources:
@@ -84,10 +94,12 @@ def main(log_bytes: int) -> None:
     with open(channel[0], "rb") as incoming, open(channel[1], "wb") as outgoing, contextlib.suppress(EOFError):
         while True:
             request, blob = frames.decode(incoming.read)
+            started = clock.now()
             if request["worker"]:
                 worker = supervisor.workers[request["worker"]]
                 worker.send(request, blob)
-                outgoing.write(frames.encode(*worker.receive()))
+                reply, blob = worker.receive()
             else:
-                outgoing.write(answer(supervisor, request, blob))
+                reply, blob = frames.decode(io.BytesIO(answer(supervisor, request, blob)).read)
+            outgoing.write(frames.encode(dict(reply, seconds=clock.now() - started), blob))
             outgoing.flush()

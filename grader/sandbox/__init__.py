@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Callable
 from contextlib import closing
 
@@ -23,7 +22,10 @@ def _to_stderr(message: str) -> None:
 
 
 def open_backend(
-    runtime: str = "current", choice: str | None = None, say: Callable[[str], None] = _to_stderr
+    runtime: str = "current",
+    choice: str | None = None,
+    say: Callable[[str], None] = _to_stderr,
+    default_gpus: str = "auto",
 ) -> Backend:
     """A backend that has just run a program, with its runtime installed first if need be.
 
@@ -33,13 +35,12 @@ def open_backend(
     choice = (choice or os.environ.get("GRADER_SANDBOX") or "auto").strip().lower()
     if choice not in CHOICES:
         raise InputError(f"There is no sandbox called {choice!r}. Set GRADER_SANDBOX to one of: {', '.join(CHOICES)}.")
-    backend = _choose(runtime, choice, say)
+    backend = _choose(runtime, choice, gpus.Wish.from_environment(default_gpus), say)
     _prove(backend)
     return backend
 
 
-def _choose(runtime: str, choice: str, say: Callable[[str], None]) -> Backend:
-    wish = gpus.Wish.from_environment()
+def _choose(runtime: str, choice: str, wish: gpus.Wish, say: Callable[[str], None]) -> Backend:
     if wish.insists and not can_use_gpu(runtime):
         raise gpus.unmet(f"the {runtime} runtime cannot use one.")
     if wish.insists and choice == "bubblewrap":
@@ -68,11 +69,10 @@ def _choose(runtime: str, choice: str, say: Callable[[str], None]) -> Backend:
 
 
 def _prove(backend: Backend) -> None:
-    deadline = time.monotonic() + _PROOF_SECONDS
     with closing(backend.start(["-c", _PROOF], {"OPENBLAS_NUM_THREADS": "1"}, _PROOF_QUOTA)) as sandbox:
         try:
-            sandbox.write(b"6 7\n", deadline)
-            answer = sandbox.read(2, deadline)
+            sandbox.write(b"6 7\n", _PROOF_SECONDS)
+            answer = sandbox.read(2, _PROOF_SECONDS)
         except (Ended, TimeoutError):
             answer = None
         if answer != b"42":

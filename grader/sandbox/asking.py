@@ -1,7 +1,6 @@
 """Hears the answer of a small program of our own."""
 
 import json
-import time
 from typing import Any
 
 from grader.errors import Fault
@@ -10,7 +9,7 @@ from grader.sandbox.interface import Ended, Sandbox
 
 def answer_of(sandbox: Sandbox, seconds: float = 300) -> Any:
     """The next line that it prints, as JSON. Raises `Fault` where there is none."""
-    deadline, line = time.monotonic() + seconds, b""
+    deadline, line = sandbox.clock() + seconds, b""
     try:
         while not line.endswith(b"\n"):
             line += sandbox.read(1, deadline)

@@ -46,7 +46,7 @@ class Bubblewrap:
         self, python_args: Sequence[str], environment: Mapping[str, str], quota: Quota, gpu: bool = False
     ) -> Sandbox:
         # Set inside the sandbox's own user namespace, the process limit counts that sandbox alone.
-        program = supervisor_args(python_args, {**_LIBRARIES, **environment}, quota.processes)
+        program = supervisor_args(python_args, {**_LIBRARIES, **environment}, quota, quota.processes)
         try:
             return _Namespaces(self._bwrap, [*self._options(quota), "/runtime/bin/python", *program], quota)
         except (Fault, OSError) as error:
@@ -146,7 +146,7 @@ class _Namespaces(Supervised):
                         self._watch.kill(culprit)
             except OSError as error:
                 # The mounts go when the sandbox ends. Otherwise, what cannot be watched must not run.
-                self._blinded = error
+                self._blinded = None if isinstance(error, FileNotFoundError) else error
                 self._kill()
 
     def _kill(self) -> None:

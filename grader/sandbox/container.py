@@ -2,6 +2,7 @@
 
 import struct
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -25,8 +26,8 @@ class _Attachment(Stream):
         self._pending = bytearray()
         self._left_of_frame = 0
 
-    def receive(self, deadline: float) -> bytes:
-        self._pending += super().receive(deadline)
+    def receive(self, check: Callable[[], None]) -> bytes:
+        self._pending += super().receive(check)
         payload = bytearray()
         while self._pending:
             if self._left_of_frame:

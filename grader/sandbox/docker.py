@@ -52,7 +52,12 @@ class Docker:
             remove_orphans(api)
             self._image = cpu_image(api, runtime, say)
             if can_use_gpu(runtime) and (cards := self._find_cards(wish)):
-                self._cuda = self._prove_cards(cuda_image(api, runtime, say), cards, wish.jobs)
+                try:
+                    self._cuda = self._prove_cards(cuda_image(api, runtime, say), cards, wish, say)
+                except Fault as fault:
+                    if wish.insists:
+                        raise gpus.unmet(f"it cannot be used. {fault}") from fault
+                    say(f"Training runs on the CPU. {fault}")
 
     @property
     def has_gpu(self) -> bool:
@@ -86,18 +91,24 @@ class Docker:
             return []
         return wish.choose(present)
 
-    def _prove_cards(self, image: str, cards: list[str], jobs: int) -> _Cuda:
-        """TensorFlow takes the CPU without a word where CUDA does not load."""
+    def _prove_cards(self, image: str, cards: list[str], wish: gpus.Wish, say: Callable[[str], None]) -> _Cuda:
         environment = {**gpus.ENVIRONMENT, "LD_LIBRARY_PATH": self._ask(image, gpus.LIST_LIBRARIES, {})}
-        for card in cards:
-            try:
-                total, device, _ = self._ask(image, gpus.ADD_ON_A_DEVICE, environment | gpus.ONE_THREAD, card)
-                if (total, device) != (5, "GPU:0"):
-                    raise Fault(f"It made {total:g} of 2 + 3 on {device}.")
-            except Fault as fault:
-                remedy = remedies.for_tensorflow(gpu=True)
-                raise Fault(f"TensorFlow cannot use the card {card}. {fault}\n{remedy}") from fault
-        return _Cuda(image, environment, gpus.slots(cards, jobs))
+        defects = {card: defect for card in cards if (defect := self._defect(image, environment, card))}
+        usable = [card for card in cards if card not in defects]
+        report = "\n".join(f"TensorFlow cannot use the card {card}. {defect}" for card, defect in defects.items())
+        if defects and (wish.insists or not usable):
+            raise Fault(f"{report}\n{remedies.for_unusable_gpu()}")
+        if defects:
+            say(f"{report}\nTraining runs on the other cards.")
+        return _Cuda(image, environment, gpus.slots(usable, wish.jobs))
+
+    def _defect(self, image: str, environment: dict[str, str], card: str) -> str | None:
+        """TensorFlow takes the CPU without a word where CUDA does not load."""
+        try:
+            total, device = self._ask(image, gpus.ADD_ON_A_DEVICE, environment | gpus.ONE_THREAD, card)
+        except Fault as fault:
+            return str(fault)
+        return None if (total, device) == (5, "GPU:0") else f"It made {total:g} of 2 + 3 on {device}."
 
     def _ask(self, image: str, program: str, environment: Mapping[str, str], card: str | None = None) -> Any:
         with closing(self._run(image, ["-c", program], environment, _GPU_PROBE, card)) as sandbox:
@@ -137,7 +148,7 @@ class Docker:
                     image,
                     name=name,
                     entrypoint=["python"],
-                    command=supervisor_args(python_args, environment, processes=None),
+                    command=supervisor_args(python_args, environment, quota, processes=None),
                     # Where NVIDIA's runtime is the default, a base image's own variable could bring in every card.
                     environment={
                         "NVIDIA_VISIBLE_DEVICES": card or "void",

@@ -27,11 +27,8 @@ import json, os, sys
 import tensorflow as tf
 if os.fork():
     sys.exit(os.wait()[1] != 0)
-add = tf.function(tf.add, jit_compile=True) if tf.__version__ >= "2" else tf.add
-if tf.__version__ < "2":
-    tf.enable_eager_execution()
-total = add(tf.constant(2.0), tf.constant(3.0))
-print(json.dumps([float(total), total.device.split("device:")[-1], tf.__version__]), flush=True)
+total = tf.function(tf.add, jit_compile=True)(tf.constant(2.0), tf.constant(3.0))
+print(json.dumps([float(total), total.device.split("device:")[-1]]), flush=True)
 os._exit(0)
 """
 ONE_THREAD = dict.fromkeys(("TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS", "OPENBLAS_NUM_THREADS"), "1")
@@ -39,7 +36,7 @@ ONE_THREAD = dict.fromkeys(("TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS", 
 ENVIRONMENT = {
     # Without growth, the first TensorFlow on a card takes all of its memory.
     "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-    # Newer cards round products to 10 bits, and a model's outputs must be the same when the CPU loads it.
+    # Turns TensorFloat-32 off in NVIDIA's libraries. XLA's own kernels ignore it, and the runner sees to those.
     "NVIDIA_TF32_OVERRIDE": "0",
 }
 
@@ -53,9 +50,9 @@ class Wish:
     jobs: int
 
     @classmethod
-    def from_environment(cls) -> "Wish":
+    def from_environment(cls, default: str = "auto") -> "Wish":
         typed = os.environ.get("GRADER_GPUS", "")
-        names = tuple(re.findall(r"[^\s,;]+", typed.lower())) or ("auto",)
+        names = tuple(re.findall(r"[^\s,;]+", typed.lower())) or (default,)
         are_cards = all(re.fullmatch(r"[0-9]+|gpu-[0-9a-f-]+", name) for name in names)
         if not are_cards and names not in (("auto",), ("none",), ("all",)):
             raise InputError(

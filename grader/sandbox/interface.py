@@ -12,6 +12,8 @@ BUSY_SECONDS = 1.0
 WORK = "/work"
 """The working directory. It starts empty. It, /tmp and /dev/shm are writable, and vanish with the sandbox."""
 
+_FEWEST_CPUS = 2
+
 Limit = Literal["memory", "processes", "disk", "files"]
 
 
@@ -23,6 +25,13 @@ class Quota:
     processes: int
     disk_mb: int
     files: int
+    threads: int = 1
+    """So many may compute at once for the price of one: the sandbox's clock divides CPU time by this."""
+
+    @property
+    def cpus(self) -> int:
+        """All that the program sees of the machine's."""
+        return max(_FEWEST_CPUS, self.threads)
 
 
 class Ended(Exception):
@@ -34,10 +43,17 @@ class Busy(Fault):
 
 
 class Sandbox(Protocol):
-    """Deadlines are `time.monotonic()` values; past one, TimeoutError is raised.
+    """Deadlines are values of `clock`; past one, TimeoutError is raised.
 
     Where the machinery failed (engine down, killed from outside), `Fault` is raised instead of `Ended`.
     """
+
+    def clock(self) -> float:
+        """Seconds that the machine has given the sandbox: its CPU time, and the time in which it wanted none.
+
+        Waiting for a CPU or a disk hardly counts, nor does a pause of the sandbox or of the grader.
+        The program can read the clock too, as 8 bytes of little-endian milliseconds at the start of descriptor 3.
+        """
 
     def write(self, data: bytes, deadline: float) -> None: ...
 

@@ -4,7 +4,6 @@ import os
 import secrets
 import socket
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -14,9 +13,9 @@ from typing import Any
 import psutil
 
 from grader.errors import Fault
-from grader.sandbox import gpus, remedies
+from grader.sandbox import remedies
 from grader.sandbox.asking import answer_of
-from grader.sandbox.interface import BUSY_SECONDS, Backend, Busy, Quota, Sandbox
+from grader.sandbox.interface import Backend, Quota, Sandbox
 
 _QUOTA = Quota(memory_mb=128, processes=16, disk_mb=8, files=64)
 
@@ -80,12 +79,9 @@ class Verdict:
     remedy: str
 
 
-def examine(backend: Backend, training: Quota, say: Callable[[str], None]) -> Iterator[Verdict]:
-    """TensorFlow is tried under the `training` quota, the rest under a small one."""
+def examine(backend: Backend) -> Iterator[Verdict]:
     for subject, probe in CONFINEMENT.items():
         yield _verdict(subject, probe, backend, remedies.for_leak(backend.name))
-    remedy = remedies.for_tensorflow(backend.has_gpu)
-    yield _verdict("TensorFlow", lambda backend: tensorflow(backend, training, say), backend, remedy)
 
 
 def _verdict(subject: str, probe: Callable[[Backend], tuple[bool, str]], backend: Backend, remedy: str) -> Verdict:
@@ -165,24 +161,6 @@ def _disk(backend: Backend) -> tuple[bool, str]:
     unbounded = _ask(backend, _DISK, 2 * _QUOTA.disk_mb)
     where = ", ".join(unbounded) or "each writable folder"
     return _limit(not unbounded, f"writing twice a limit of {_QUOTA.disk_mb} MB in {where}")
-
-
-def tensorflow(backend: Backend, quota: Quota, say: Callable[[str], None]) -> tuple[bool, str]:
-    waiting = False
-    while True:
-        try:
-            sandbox = backend.start(["-c", gpus.ADD_ON_A_DEVICE], gpus.ONE_THREAD, quota, backend.has_gpu)
-            break
-        except Busy:
-            if not waiting:
-                say("Waiting for a free GPU.")
-            waiting = True
-            time.sleep(BUSY_SECONDS)
-    with closing(sandbox):
-        total, device, version = answer_of(sandbox)
-    promised = "GPU:0" if backend.has_gpu else "CPU:0"
-    seen = f"version {version} made {total:g} of 2 + 3 on {device}"
-    return (total, device) == (5, promised), seen if device == promised else f"{seen}, and not on {promised}"
 
 
 CONFINEMENT: dict[str, Callable[[Backend], tuple[bool, str]]] = {

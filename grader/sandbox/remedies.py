@@ -3,8 +3,6 @@
 import shutil
 from pathlib import Path
 
-from grader.sandbox.gpus import USE_THE_CPU
-
 _INSTALLERS = {
     "apt-get": "apt-get install bubblewrap",
     "dnf": "dnf install bubblewrap",
@@ -50,16 +48,18 @@ def for_leak(sandbox: str) -> str:
     return f"Do not grade in this sandbox. It needs bubblewrap 0.8 and Linux 5.14 or later. Upgrade, or {_USE_DOCKER}"
 
 
-def for_tensorflow(gpu: bool) -> str:
-    if gpu:
-        return (
-            "Check that `nvidia-smi` shows CUDA 12 or later and free memory on the card, and upgrade the NVIDIA driver "
-            f"if it is older. {USE_THE_CPU}"
-        )
+def for_training() -> str:
     return (
         "TensorFlow needs a processor with AVX on x86-64, and room under [limits] in assignment.toml. "
         "If it has both, delete the runtime (the image grader-runtime, or its folder in GRADER_HOME) "
         "and run: grader setup"
+    )
+
+
+def for_unusable_gpu() -> str:
+    return (
+        "Check that `nvidia-smi` shows a Pascal card or a later one, with free memory, and CUDA 12 or later. "
+        "Upgrade the NVIDIA driver if it is older."
     )
 
 

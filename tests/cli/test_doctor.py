@@ -6,10 +6,14 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from grader.assignment import Assignment
 from grader.cli import app
+from grader.cli.trial import try_grading
+from grader.errors import Fault
 from grader.sandbox import engine, open_backend, probes
-from grader.sandbox.interface import Quota
 from grader.sandbox.supervised import NOBODY, Stream, Supervised
+
+TRIALS = ("Keras 2", "Keras 3")
 
 
 class PlainProcess(Supervised):
@@ -40,6 +44,8 @@ class Unconfined:
         self._folder = folder
 
     def start(self, python_args, environment, quota, gpu=False):
+        if "TF_USE_LEGACY_KERAS" in environment:
+            raise Fault("There is no TensorFlow here.")
         return PlainProcess(python_args, self._folder)
 
 
@@ -49,11 +55,15 @@ def doctor():
     return result, {rest.split(":")[0]: mark for mark, rest in rows}
 
 
+def test_a_real_sandbox_passes_every_probe(each_backend):
+    assert [verdict for verdict in probes.examine(each_backend) if not verdict.holds] == []
+
+
 @pytest.mark.slow
-def test_a_real_sandbox_passes_every_probe(monkeypatch, each_backend):
-    monkeypatch.setenv("GRADER_SANDBOX", each_backend.name)
+def test_the_doctor_trains_and_scores_on_each_keras(monkeypatch, docker_backend):
+    monkeypatch.setenv("GRADER_SANDBOX", "docker")
     result, marks = doctor()
-    assert marks == dict.fromkeys([*probes.CONFINEMENT, "TensorFlow"], "ok"), result.output
+    assert marks == dict.fromkeys([*probes.CONFINEMENT, *TRIALS], "ok"), result.output
     assert result.exit_code == 0
 
 
@@ -61,20 +71,29 @@ def test_every_probe_fails_without_a_sandbox(monkeypatch, tmp_path):
     monkeypatch.setattr("grader.sandbox.open_backend", lambda *_, **__: Unconfined(tmp_path))
     result, marks = doctor()
     assert marks == {
-        **dict.fromkeys([*probes.CONFINEMENT, "TensorFlow"], "FAILED"),
+        **dict.fromkeys([*probes.CONFINEMENT, *TRIALS], "FAILED"),
         "User": "FAILED" if os.geteuid() == 0 else "ok",
     }
-    assert result.stdout.count("gave no answer") == 1, "only TensorFlow's program may crash"
+    assert "gave no answer" not in result.stdout, "no probe may crash"
     assert result.stdout.count("Do not grade") == 1
     assert result.exit_code == 1
 
 
 @pytest.mark.slow
-def test_a_promised_gpu_that_tensorflow_does_not_use_fails(monkeypatch, backend):
+def test_a_promised_gpu_that_tensorflow_does_not_use_fails(monkeypatch):
+    backend = open_backend("2018", "bubblewrap")  # Its TensorFlow is the quicker to import.
     monkeypatch.setattr(backend, "has_gpu", True)
-    holds, seen = probes.tensorflow(backend, Quota(2048, 256, 16, 200), print)
-    assert not holds
-    assert seen.endswith("on CPU:0, and not on GPU:0")
+    [verdict] = try_grading(backend, Assignment(), "2018")
+    assert not verdict.holds
+    assert verdict.seen.endswith("on CPU:0, and not on GPU:0")
+
+
+@pytest.mark.slow
+def test_limits_that_no_model_fits_in_fail():
+    course = Assignment.model_validate({"limits": {"train_seconds": 1}})
+    [verdict] = try_grading(open_backend("2018", "bubblewrap"), course, "2018")
+    assert not verdict.holds
+    assert "time limit of 1 s" in verdict.seen
 
 
 def test_an_engine_that_refuses_us_is_not_passed_over_in_silence(monkeypatch, tmp_path, backend):

@@ -20,7 +20,9 @@ values = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=6),
     max_leaves=12,
 )
-messages = st.dictionaries(st.sampled_from(["result", "stopped", "detail"]), values | st.sampled_from(["time", "exit"]))
+messages = st.dictionaries(
+    st.sampled_from(["result", "stopped", "detail", "seconds"]), values | st.sampled_from(["time", "exit"])
+)
 streams = st.binary(max_size=40) | st.builds(frames.encode, messages, st.binary(max_size=3))
 
 
@@ -32,6 +34,9 @@ class Playback:
 
     def start(self, *_):
         return self
+
+    def clock(self):
+        return 0.0
 
     def write(self, data, deadline):
         pass

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -39,14 +40,15 @@ time.sleep(60)
 
 
 def soon():
-    return time.monotonic() + 60
+    """A deadline, for a sandbox that has just started."""
+    return 60
 
 
 def line(sandbox, seconds=60):
     text = b""
     try:
         while not text.endswith(b"\n"):
-            text += sandbox.read(1, time.monotonic() + seconds)
+            text += sandbox.read(1, sandbox.clock() + seconds)
     except Ended as ended:
         ended.add_note(sandbox.errors())
         raise
@@ -63,8 +65,21 @@ def processes_with(mark):
     return [found for found in psutil.process_iter(["cmdline"]) if mark in " ".join(found.info["cmdline"] or [])]
 
 
+@contextmanager
+def paused(processes):
+    try:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
 def eventually(condition):
-    deadline = soon()
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)

@@ -1,5 +1,6 @@
 """The handing out of cards. None of this needs or uses a GPU."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,13 +11,16 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from grader.assignment import Assignment
+from grader.cli import app
 from grader.errors import Fault, InputError
 from grader.intake.handin import Program
 from grader.pipeline.sandboxes import Sandboxes
 from grader.sandbox import docker, gpus, open_backend
 from grader.sandbox.interface import Busy
+from tests.handins import handin
 from tests.sandbox.cards import with_cards
 from tests.sandbox.programs import IDLE, QUOTA, eventually, line
 
@@ -26,6 +30,7 @@ NO_PROGRAM = Program("hw4_r1.py", (), "demo")
 ANOTHER_WORKER = """
 import sys
 from grader.sandbox import docker, open_backend
+from tests.handins import handin
 from tests.sandbox.cards import with_cards
 from tests.sandbox.programs import IDLE, QUOTA
 docker._device_requests = lambda card: []
@@ -99,10 +104,50 @@ def test_an_engine_without_the_gpu_says_how_to_get_it(monkeypatch, docker_backen
         open_backend(choice="docker")
 
 
+@pytest.fixture
+def engine_with_cards(monkeypatch, cards):
+    """It lists the cards, and the CPU image stands in for CUDA's."""
+    monkeypatch.setattr(gpus, "LIST_CARDS", f"print({json.dumps(dict(enumerate(cards)))!r})")
+    monkeypatch.setattr(docker, "cuda_image", docker.cpu_image)
+    monkeypatch.delenv("GRADER_GPUS", raising=False)
+
+
 @pytest.mark.slow
-def test_a_card_that_tensorflow_cannot_see_is_a_fault(docker_backend, cards):
-    with pytest.raises(Fault, match=f"cannot use the card {cards[0]}. It made 5 of 2 . 3 on CPU:0"):
-        docker_backend._prove_cards(docker_backend._image, cards, jobs=1)
+def test_where_tensorflow_can_use_no_card_the_cpu_grades_and_that_is_said(monkeypatch, engine_with_cards, cards):
+    monkeypatch.setattr(gpus, "LIST_CARDS", f"print({json.dumps({0: cards[0]})!r})")
+    said = []
+    assert not open_backend(choice="docker", say=said.append).has_gpu
+    assert said[0].startswith(
+        f"Training runs on the CPU. TensorFlow cannot use the card {cards[0]}. It made 5 of 2 + 3 on CPU:0"
+    )
+
+
+def test_an_unusable_card_is_passed_over_unless_it_was_asked_for(monkeypatch, engine_with_cards, cards):
+    def defect(_self, _image, _environment, card):
+        return "It is too old." if card == cards[0] else None
+
+    monkeypatch.setattr(docker.Docker, "_defect", defect)
+    said = []
+    assert list(open_backend(choice="docker", say=said.append)._cuda.slots.values()) == cards[1:]
+    assert f"{cards[0]}. It is too old." in said[0]
+    monkeypatch.setenv("GRADER_GPUS", "all")
+    with pytest.raises(Fault, match="too old"):
+        open_backend(choice="docker")
+
+
+def test_a_students_check_fetches_no_cuda(monkeypatch, engine_with_cards, tmp_path):
+    class Reached(Exception):
+        pass
+
+    def dry_run(_archive, _student, _training, sandboxes, _on_stage):
+        raise Reached(sandboxes.backend.name)
+
+    monkeypatch.setenv("GRADER_SANDBOX", "docker")
+    monkeypatch.setattr(docker, "cuda_image", lambda *_: pytest.fail("The CUDA image was asked for."))
+    monkeypatch.setattr("grader.pipeline.dry_run", dry_run)
+    (tmp_path / "hw4_s1.zip").write_bytes(handin())
+    with pytest.raises(Reached, match="docker"):
+        CliRunner().invoke(app, ["check", str(tmp_path / "hw4_s1.zip")], catch_exceptions=False)
 
 
 def test_a_request_names_one_card_and_no_count():
@@ -169,7 +214,7 @@ def test_training_waits_for_a_slot(monkeypatch, docker_backend, cards, take, end
     backend.start = watched_start
     for step in ("boot", "await_boot"):  # They only import TensorFlow.
         monkeypatch.setattr(f"grader.remote.Runner.{step}", lambda *_: None)
-    with ThreadPoolExecutor(1) as pool, Sandboxes(backend, Assignment()) as sandboxes:
+    with ThreadPoolExecutor(1) as pool, Sandboxes(backend, Assignment()) as sandboxes, sandboxes.on_a_gpu():
         waiting = pool.submit(sandboxes.for_training, "keras3", NO_PROGRAM)
         assert refused.wait(60)
         assert not waiting.done()
@@ -180,5 +225,5 @@ def test_training_waits_for_a_slot(monkeypatch, docker_backend, cards, take, end
         else:
             holder.close()
             assert waiting.result(60).alive
-            sandboxes.release_gpu()
-            assert take(backend)
+            assert not take(backend)
+    assert ending == "interrupted" or take(backend)

@@ -78,7 +78,7 @@ import time
 from grader.sandbox import open_backend
 from grader.sandbox.interface import Quota
 sandbox = open_backend(choice={each_backend.name!r}).start(["-u", "-c", {program!r}], {{}}, Quota(64, 8, 8, 64))
-print(sandbox.read(2, time.monotonic() + 60).decode(), flush=True)
+print(sandbox.read(2, 60).decode(), flush=True)
 time.sleep(120)
 """
     with subprocess.Popen([sys.executable, "-c", grader], stdout=subprocess.PIPE, text=True) as process:

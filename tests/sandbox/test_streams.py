@@ -1,6 +1,5 @@
 import hashlib
 import random
-import time
 
 import pytest
 
@@ -44,14 +43,14 @@ def test_a_read_that_times_out_loses_nothing(start):
     sandbox = start("print('ab', end=''); input(); print('cd')")
     assert sandbox.read(1, soon()) == b"a"
     with pytest.raises(TimeoutError):
-        sandbox.read(3, time.monotonic() + 0.2)
+        sandbox.read(3, sandbox.clock() + 0.2)
     sandbox.write(b"\n", soon())
     assert line(sandbox) == "bcd"
 
 
 def test_a_write_that_nobody_reads_times_out(start):
     with pytest.raises(TimeoutError):
-        start(IDLE).write(bytes(64 << 20), time.monotonic() + 0.3)
+        start(IDLE).write(bytes(64 << 20), 0.3)
 
 
 def test_an_end_is_noticed_though_input_was_left_unread(start):
