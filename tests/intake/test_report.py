@@ -1,5 +1,8 @@
 import io
+import signal
+import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pypdf
@@ -95,17 +98,27 @@ def test_scans_have_no_text():
     assert (aid.pages, found.code, found.severity) == (2, "pdf-no-text", "warning")
 
 
-def test_a_quick_look_goes_as_far_as_the_first_text(monkeypatch):
-    monkeypatch.setattr(reading, "QUICK_SECONDS", 30)
+def test_a_quick_look_goes_as_far_as_the_first_text():
     assert read(pdf("<picture>", "Text."), thorough=False) == (None, [])
     assert read(pdf("<picture>"), thorough=False)[1][0].code == "pdf-no-text"
 
 
 def test_running_out_of_time_is_a_note(monkeypatch):
     monkeypatch.setattr(reading, "THOROUGH_SECONDS", 0.01)
-    aid, [found] = read(REPORT)
+    aid, [found] = read(pdf(*["line\n" * 50] * 400))
     assert (aid, found.severity) == (None, "note")
     assert "could not be read in time" in found.found
+
+
+def test_a_reader_that_the_machine_holds_up_still_reads(monkeypatch):
+    class HeldUp(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            self.send_signal(signal.SIGSTOP)
+            threading.Timer(2 * reading.QUICK_SECONDS, self.send_signal, [signal.SIGCONT]).start()
+
+    monkeypatch.setattr(subprocess, "Popen", HeldUp)
+    assert read(REPORT, thorough=False) == (None, [])
 
 
 def test_too_many_pages_are_refused_with_a_note():
