@@ -1,7 +1,5 @@
 """The web pages. They read the course's database, and never run a student's code."""
 
-import logging
-
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
@@ -14,8 +12,6 @@ def create_app(database: Database, course: Course | None = None) -> Flask:
     """`course` is given where the server has the course's folder."""
     app = Flask(__name__)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    # Waitress would print a line for every request that has to wait for a thread.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app.extensions["database"] = database
     app.extensions["course"] = course
     security.protect(app, database)
@@ -27,4 +23,5 @@ def create_app(database: Database, course: Course | None = None) -> Flask:
 
 
 def _error_page(error: HTTPException) -> tuple[str, int, list[tuple[str, str]]]:
-    return render_template("error.html", error=security.explained(error)), error.code or 500, error.get_headers()
+    error = security.explained(error)
+    return render_template("error.html", error=error), error.code or 500, error.get_headers()

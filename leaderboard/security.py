@@ -3,14 +3,15 @@
 import hashlib
 from datetime import timedelta
 from types import TracebackType
+from typing import Any
 
 from flask import Flask, Response, abort, g, request
 from flask.sessions import SecureCookieSessionInterface
 from flask_limiter import Limiter
 from flask_wtf.csrf import CSRFError, CSRFProtect
+from sqlalchemy.exc import DBAPIError
 from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntityTooLarge, TooManyRequests
 
-from grader.course.editions import assignment_in_force
 from grader.course.store.database import Database, is_disk_full
 from grader.course.students import links
 from leaderboard import auth, filters
@@ -27,7 +28,8 @@ ADDRESS_READS = "12000 per minute"
 ADDRESS_SIGN_INS = "60 per minute"
 """Counts only requests that bring no working link."""
 
-NO_ROOM = "Nothing was saved, because the server's disk is full. Tell the TA, and try again later."
+ARRIVED_AT, REFUSAL = "grader.arrived_at", "grader.refusal"
+"""What the server adds to a request's environment: when its last byte came, and why its body was not kept."""
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -38,6 +40,11 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+
+
+class NoRoom(HTTPException):
+    code = 507
+    description = "Nothing was saved, because the server's disk is full. Tell the TA, and try again later."
 
 
 def protect(app: Flask, database: Database) -> None:
@@ -94,19 +101,30 @@ def _bucket() -> str:
     return str(g.link or g.offered_link or request.remote_addr)
 
 
-def largest_body(database: Database, holder: links.Holder | None, is_upload: bool) -> int:
-    if holder and holder.is_ta:
+def room_for_body(app: Flask, environ: dict[str, Any]) -> tuple[str | None, int]:
+    """Who is sending, and how much they may. The server asks before it stores a large body."""
+    with app.request_context(dict(environ)):
+        try:
+            auth.identify()
+            return g.link, _largest_body()
+        except DBAPIError:
+            return None, FORM_BYTES  # The app meets the same error, and can answer with a page.
+
+
+def _largest_body() -> int:
+    if g.holder and g.holder.is_ta:
         return LARGEST_BODY
-    if holder and is_upload:
-        with database.reading() as session:
-            return assignment_in_force(session).limits.zip_mb * MB + FORM_BYTES
+    if g.holder and request.endpoint == "student.upload":
+        return filters.assignment().limits.zip_mb * MB + FORM_BYTES
     return FORM_BYTES
 
 
 def _limit_body() -> None:
-    request.max_content_length = largest_body(auth.database(), g.holder, request.endpoint == "student.upload")
+    request.max_content_length = _largest_body()
     if request.method == "POST" and request.endpoint and not g.holder and request.blueprint != "auth":
         abort(403, f"Nothing was saved. {auth.SIGN_IN_FIRST}")
+    if REFUSAL in request.environ:
+        raise request.environ[REFUSAL]
     if (request.content_length or 0) > request.max_content_length:
         abort(413)
 
@@ -119,8 +137,7 @@ def explained(error: HTTPException) -> HTTPException:
             "Allow cookies, reload the page and try again."
         )
     elif isinstance(error, InternalServerError) and is_disk_full(error.original_exception):
-        error.code = 507
-        error.description = NO_ROOM
+        return NoRoom()
     elif isinstance(error, TooManyRequests):
         error.description = "Nothing was saved. Wait a minute and try again."
     elif isinstance(error, RequestEntityTooLarge):

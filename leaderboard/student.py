@@ -17,6 +17,7 @@ from grader.homework import KINDS
 from leaderboard import chart
 from leaderboard.auth import database, student_required
 from leaderboard.board import recent_public_board
+from leaderboard.security import ARRIVED_AT
 
 pages = Blueprint("student", __name__, url_prefix="/me")
 
@@ -60,7 +61,10 @@ def upload() -> ResponseReturnValue:
     try:
         if not (file and file.filename):
             raise handing_in.Refused("Choose your zip first.")
-        submission_id = handing_in.hand_in(database(), g.holder.student_id, file.filename, file.read(), dry_run)
+        arrived_at = request.environ.get(ARRIVED_AT)
+        submission_id = handing_in.hand_in(
+            database(), g.holder.student_id, file.filename, file.stream, dry_run, arrived_at
+        )
     except InputError as refusal:
         flash(f"Nothing was handed in. {refusal}", "error")
         return redirect(url_for(".home"), 303)

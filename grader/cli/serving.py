@@ -3,7 +3,7 @@
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from grader.course.folder import Course
     from grader.course.watch import FolderWatch
 
-_THREADS = 16
-_CONNECTIONS = 500
+_WAITING_CONNECTIONS = 4096
 _LOOK_SECONDS = 1
 _FIRST_TA = "TA"
 warn = partial(say, style="yellow")
@@ -81,11 +80,8 @@ def start_server(
     import ipaddress
     import socket
 
-    from waitress.server import BaseWSGIServer, create_server
-
     from leaderboard import create_app
-    from leaderboard.security import LARGEST_BODY
-    from leaderboard.spooling import channel_for
+    from leaderboard.server import Server
 
     try:
         proxy = str(ipaddress.ip_address(trusted_proxy)) if trusted_proxy else None
@@ -93,29 +89,15 @@ def start_server(
         raise InputError(f"--trusted-proxy takes the proxy's IP address, such as {LOOPBACK}.") from error
     is_ipv6 = ":" in host
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
+        family = socket.AF_INET6 if is_ipv6 else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=_WAITING_CONNECTIONS)
     except OSError as error:
         raise InputError(f"Cannot listen on {host}, port {port} ({error}). Try another --port or --host.") from error
     app = create_app(course.database, course)
     app.config["PUBLIC_URL"] = url
-    behind_proxy: dict[str, Any] = {
-        "trusted_proxy": proxy,
-        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
-    }
-    server = create_server(
-        app,
-        sockets=[listener],
-        threads=_THREADS,
-        connection_limit=_CONNECTIONS,
-        asyncore_use_poll=True,
-        max_request_body_size=max(LARGEST_BODY, (course.assignment().limits.zip_mb + 1) * 2**20),
-        url_scheme="https" if url and url.lower().startswith("https:") else "http",
-        **(behind_proxy if proxy else {}),
-    )
-    assert isinstance(server, BaseWSGIServer)
-    server.channel_class = channel_for(app)
-    thread = threading.Thread(target=server.run, daemon=True)
-    thread.start()
+    scheme = "https" if url and url.lower().startswith("https:") else "http"
+    # Bodies wait in the course's folder, since the system's temporary one may be held in memory.
+    thread = Server(app, course.folder, scheme, proxy).start(listener)
     # Browsers refuse to open the address that means all of them.
     shown = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     return thread, f"http://{f'[{shown}]' if is_ipv6 else shown}:{listener.getsockname()[1]}/"
@@ -127,9 +109,9 @@ def graders_for(course: "Course", jobs: int | None, no_worker: bool = False) -> 
         from grader.cluster.broker import Announcer
 
         return Announcer(course.database, warn)
-    from grader.course.jobs.embedded import EmbeddedWorker
+    from grader.cli.worker_process import WorkerProcess
 
-    return nullcontext() if no_worker else EmbeddedWorker(course.database, jobs, warn)
+    return nullcontext() if no_worker else WorkerProcess(course.folder, jobs)
 
 
 def serve_until_stopped(

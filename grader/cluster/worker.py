@@ -19,6 +19,7 @@ from grader.cluster.broker import TASK, celery_app, nudge
 from grader.course.editions import current_assignment, is_made_by_this_grader
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
+from grader.course.jobs.previews import keep_previewing
 from grader.course.jobs.stalls import StallNotice
 from grader.course.jobs.worker import Interrupted, await_backend, work_off
 from grader.course.store.addresses import shared_database
@@ -97,6 +98,7 @@ class Worker:
         self._stopping.set()
 
     def keep_sweeping(self, health_file: Path | None) -> None:
+        threading.Thread(target=keep_previewing, args=(self._database, self._stopping), daemon=True).start()
         while not self._stopping.is_set():
             try:
                 self.sweep()

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from grader.assignment import Assignment, read_assignment
-from grader.course.editions import Materials, adopt, materials_of
+from grader.course.editions import Materials, adopt, assignment_in_force, materials_of
 from grader.course.store import moving
 from grader.course.store.database import Database
 from grader.course.store.tables import Settings, now
@@ -24,6 +24,7 @@ DATABASE = "course.db"
 HIDDEN = "hidden_data"
 INBOX = "submissions"
 _HIDDEN_FILES = ("context.csv", "public.csv", "private.csv")
+OWN_FILES = (ASSIGNMENT, TRAINING_FILE, *(f"{HIDDEN}/{name}" for name in _HIDDEN_FILES))
 
 
 class Course:
@@ -60,10 +61,17 @@ class Course:
             _adopt(session, materials)
         return materials.assignment
 
+    def files_in_force(self) -> dict[str, bytes]:
+        """Each of `OWN_FILES`, as the database has it."""
+        with self.database.reading() as session:
+            materials = materials_of(session, session.get_one(Settings, 1).edition)
+            rules = assignment_in_force(session).to_toml().encode()
+        days = materials.hidden.context, materials.hidden.public, materials.hidden.private
+        return dict(zip(OWN_FILES, [rules, materials.training.content, *map(write_days, days)], strict=True))
+
     def last_edit(self) -> list[int | None]:
         """Differs whenever `sync` may have something new to carry."""
-        paths = [self.folder / ASSIGNMENT, self.folder / TRAINING_FILE]
-        paths += [self.folder / HIDDEN / name for name in _HIDDEN_FILES]
+        paths = [self.folder / name for name in OWN_FILES]
         return [path.stat().st_ctime_ns if path.exists() else None for path in paths]
 
     def replace_hidden(self, hidden: HiddenDays) -> Path:

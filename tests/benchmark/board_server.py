@@ -5,10 +5,11 @@ import runpy
 from pytest import MonkeyPatch
 
 from grader import sandbox
-from tests.course.support import ScriptedPipeline
+from tests.course.support import ScriptedPipeline, grade_in_the_servers_process
 
 if __name__ == "__main__":
     patch = MonkeyPatch()
     ScriptedPipeline(patch)
     patch.setattr(sandbox, "open_backend", lambda *_, **__: None)
+    grade_in_the_servers_process()
     runpy.run_module("grader.cli", run_name="__main__")

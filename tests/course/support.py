@@ -11,9 +11,11 @@ import numpy as np
 
 from grader import pipeline
 from grader.assignment import Limits
+from grader.cli import serving, worker_process
 from grader.course.filing.inbox import collect, collect_reference
 from grader.course.folder import Course, create_course
 from grader.course.jobs import queue
+from grader.course.jobs.embedded import EmbeddedWorker
 from grader.course.jobs.worker import work_off
 from grader.course.staff.reports import class_report
 from grader.course.students import handing_in, student_view
@@ -84,8 +86,12 @@ def student_id(course, student):
 
 def upload(course, student, *ratios, dry_run=False, **extras):
     """As from the student's own page."""
-    archive = scripted_zip(student, *ratios, **extras)
-    return handing_in.hand_in(course.database, student_id(course, student), f"hw4_{student}.zip", archive, dry_run)
+    return upload_zip(course, student, scripted_zip(student, *ratios, **extras), dry_run)
+
+
+def upload_zip(course, student, archive, dry_run=False, name=None):
+    who, name = student_id(course, student), name or f"hw4_{student}.zip"
+    return handing_in.hand_in(course.database, who, name, io.BytesIO(archive), dry_run)
 
 
 def work(course):
@@ -119,6 +125,11 @@ def edit_rules(course, old, new):
     path = course.folder / "assignment.toml"
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+def grade_in_the_servers_process():
+    """A process of its own would not have the scripted pipeline."""
+    worker_process.WorkerProcess = lambda folder, jobs: EmbeddedWorker(Course(folder).database, jobs, serving.warn)
 
 
 class NoSandboxes:

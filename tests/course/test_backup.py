@@ -10,14 +10,14 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course.folder import Course
+from grader.course.folder import OWN_FILES, Course
 from grader.course.jobs import queue
 from grader.course.store import backup
 from grader.course.store.database import put_blob
 from grader.course.store.tables import Base, Job
 from grader.course.students import links
 from grader.errors import InputError
-from tests.course.support import grade, hand_in, reports, scripted_zip, student_id, upload, view, work
+from tests.course.support import edit_rules, grade, hand_in, reports, scripted_zip, student_id, upload, view, work
 from tests.leaderboard.sample_class import fill
 
 pytestmark = pytest.mark.usefixtures("scripted")
@@ -152,3 +152,14 @@ def test_a_bad_file_is_refused_whole(course, tmp_path):
         with pytest.raises(InputError, match=cause):
             run("restore", file, tmp_path / "restored")
         assert sorted(os.listdir(tmp_path)) == ["backup.zip", "copy.zip", "course"]
+
+
+@pytest.mark.parametrize("name", OWN_FILES)
+def test_a_folder_that_lacks_a_file_is_restored_whole(course, tmp_path, name):
+    edit_rules(course, "uploads_a_day = 5", "uploads_a_day = 7")
+    grade(course, hand_in(course, "r1"))
+    rules, training = course.assignment(), course.training().content
+    (course.folder / name).unlink()
+    with round_trip(course, tmp_path) as restored:
+        assert (restored.assignment(), restored.training().content) == (rules, training)
+        assert grade(restored) == reports(course)

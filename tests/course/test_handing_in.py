@@ -23,6 +23,7 @@ from tests.course.support import (
     scripted_zip,
     student_id,
     upload,
+    upload_zip,
     view,
     work,
 )
@@ -128,7 +129,7 @@ def test_the_page_shows_the_stage(course, scripted):
 
 def test_only_uploads_that_reach_hidden_days_use_the_quota(course, scripted):
     upload(course, "r1", None, None)
-    handing_in.hand_in(course.database, student_id(course, "r1"), "hw4.zip", b"no zip")
+    upload_zip(course, "r1", b"no zip")
     upload(course, "r1", (None, None), (None, None))
     assert allowance(course).uploads_left == 2
     work(course)
@@ -198,7 +199,7 @@ def test_the_deadline_cannot_be_dodged(course, scripted, set_clock):
 
 
 def test_an_upload_is_the_signed_in_students_whatever_id_it_holds(course, scripted):
-    theirs = handing_in.hand_in(course.database, student_id(course, "r1"), "hw4_r2.zip", scripted_zip("r2"))
+    theirs = upload_zip(course, "r1", scripted_zip("r2"), name="hw4_r2.zip")
     work(course)
     assert (list(reports(course)), view(course, "r2", theirs)) == (["r1"], None)
 
@@ -221,3 +222,25 @@ def test_a_zip_of_hand_ins_is_a_folder_unless_it_is_a_students(course, scripted,
             archive.writestr(f"class/hw4_{student}.zip", scripted_zip(student))
     (course.inbox / name).write_bytes(buffer.getvalue())
     assert list(grade(course)) == students
+
+
+def test_uploads_that_fail_cannot_fill_the_disk(course, scripted):
+    edit_rules(course, "zip_mb = 100", "zip_mb = 1")
+    course.sync()
+    for number in range(10):
+        upload_zip(course, "r1", bytes([number]) * 10**6)
+        work(course)
+    assert allowance(course).uploads_left == 5
+    with pytest.raises(Refused, match="Send a smaller one"):
+        upload_zip(course, "r1", b"x" * 10**6)
+    assert view(course, "r1", upload(course, "r1")).status == "queued"
+
+
+def test_a_clock_that_is_set_back_does_not_reorder_uploads(course, scripted, set_clock):
+    set_clock(DEADLINE - HOUR)
+    first = upload(course, "r1", (2, 2))
+    set_clock(DEADLINE - 2 * HOUR)
+    second = upload(course, "r1", (3, 3))
+    work(course)
+    history = student_view.history(course.database, student_id(course, "r1"))
+    assert (counted(course), [item.id for item in history]) == (second, [second, first])

@@ -16,14 +16,13 @@ from types import SimpleNamespace
 
 import pytest
 import requests
-import waitress.server  # noqa: F401
 from sqlalchemy import Engine, event
 from sqlalchemy.orm import Session, configure_mappers
 
-import leaderboard  # noqa: F401
+import leaderboard.server  # noqa: F401
 from grader import cli, sandbox
 from grader.course.jobs import embedded, queue, worker
-from tests.course.support import NoSandboxes, ScriptedPipeline
+from tests.course.support import NoSandboxes, ScriptedPipeline, grade_in_the_servers_process
 
 PATIENCE = 120
 STEPS = ("prepare", "training day", "public", "private", "literal")
@@ -91,6 +90,7 @@ def _live(arguments, log, fuse, gate):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     _SlowPipeline(fuse, gate)
     sandbox.open_backend = lambda *_, **__: SimpleNamespace(name="scripted", start=NoSandboxes)
+    grade_in_the_servers_process()
     queue.LEASE = timedelta(seconds=2)
     embedded.IDLE_SECONDS = worker._POLL_SECONDS = 0.1
     embedded.STALLED_SECONDS = 0.5
@@ -142,11 +142,11 @@ class Browser:
         self.http.trust_env = False
         self.http.headers["Connection"] = "close"
         form = _hidden_fields(self.http.get(f"{address}/sign-in/{token}", timeout=PATIENCE))
-        self._form = _hidden_fields(self.http.post(f"{address}/sign-in", form, timeout=PATIENCE))
+        self.form = _hidden_fields(self.http.post(f"{address}/sign-in", form, timeout=PATIENCE))
 
     def upload(self, address, archive):
         files = {"zip": ("hw4.zip", archive)}
-        return self.http.post(f"{address}/me/upload", self._form, files=files, allow_redirects=False, timeout=PATIENCE)
+        return self.http.post(f"{address}/me/upload", self.form, files=files, allow_redirects=False, timeout=PATIENCE)
 
 
 def _hidden_fields(reply):

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import threading
+import socket
 
 import pytest
 from playwright.sync_api import sync_playwright
-from werkzeug.serving import make_server
 
 from leaderboard import create_app
+from leaderboard.server import Server
 from tests.course.fixtures import course, scripted
 
 __all__ = ["course", "scripted"]
@@ -40,11 +40,10 @@ def browser(chromium):
 
 
 @pytest.fixture
-def address(app):
+def address(app, course):
     """Where `app` is served, with no closing slash. It has no worker, so a test decides when grading happens."""
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    thread = threading.Thread(target=server.serve_forever, args=(0.02,))
-    thread.start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
+    server, listener = Server(app, course.folder), socket.create_server(("127.0.0.1", 0), backlog=1024)
+    thread = server.start(listener)
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.stop()
     thread.join()

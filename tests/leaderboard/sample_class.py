@@ -7,9 +7,8 @@ from types import SimpleNamespace
 from grader.course import roster
 from grader.course.filing.inbox import collect_reference
 from grader.course.students import links
-from grader.course.students.handing_in import hand_in
 from tests import handins
-from tests.course.support import scripted_zip, student_id, upload, work
+from tests.course.support import scripted_zip, student_id, upload, upload_zip, work
 from tests.leaderboard.support import enrol
 
 MARKUP = "<script>alert(1)</script>"
@@ -34,7 +33,7 @@ def fill(course):
     for name, ratio, remark in (("r1", 1.02, f"{SECRET} {MARKUP}"), ("r2", 3, "")):
         files = {f"hw4_{name}.py": f"{handins.source(name)}# {remark}\n", f"hw4_{name}.pdf": handins.pdf("A report.")}
         archive = with_files(scripted_zip(name, (ratio, ratio), log=remark), files | {"page.html": MARKUP})
-        submissions[name] = hand_in(course.database, ids[name], f"hw4_{name}.zip", archive)
+        submissions[name] = upload_zip(course, name, archive)
     upload(course, "r3", (0.2, 0.2))
     upload(course, "r4", None, None, found=f"It says {MARKUP}.")
     upload(course, "r5", (1.7, None), None)

@@ -16,13 +16,12 @@ from grader.course.grades import marks, points
 from grader.course.staff import overview
 from grader.course.store import audit
 from grader.course.students import links
-from grader.course.students.handing_in import hand_in
 from grader.intake import read_handin
 from grader.intake.report import read_report
 from grader.prices import simulate_prices, write_days
 from leaderboard import create_app
 from tests import handins
-from tests.course.support import reports, scripted_zip, work
+from tests.course.support import reports, scripted_zip, upload_zip, work
 from tests.leaderboard import sample_class
 from tests.leaderboard.sample_class import MARKUP, SECRET
 from tests.leaderboard.support import SCREENS, post, sign_in_page, signed_in
@@ -88,7 +87,7 @@ def test_the_report_is_found_in_a_zipped_folder(ta, course, sample):
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("work/hw4_r6/hw4_r6.py", handins.source("r6"))
         archive.writestr("work/hw4_r6/hw4_r6.pdf", report)
-    submission = hand_in(course.database, sample.ids["r6"], "hw4_r6.zip", packed.getvalue())
+    submission = upload_zip(course, "r6", packed.getvalue())
     aid, _ = read_report(read_handin(packed.getvalue(), "r6", Limits()).files, "r6")
     assert ta.get(f"/staff/submissions/{submission}/download", query_string={"report": aid.file}).data == report
 

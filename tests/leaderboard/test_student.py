@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from grader.course import lifecycle
 from grader.course.grades import marks
 from grader.course.jobs import queue
+from grader.course.jobs.previews import preview_next
 from grader.course.jobs.worker import work_off
 from leaderboard import chart
 from tests.course.support import STAFF_NOTE, edit_rules, scripted_zip
@@ -48,7 +49,8 @@ def publish(course):
 
 def test_an_upload_gets_findings_at_once_and_then_a_rank(course, r1):
     reply = upload(r1, scripted_zip("r1", (1.234, 2), None))
-    assert "Copy those five lines to the top of your code" in words(reply)
+    assert [preview_next(course.database) for _ in range(2)] == [True, False]
+    assert "Copy those five lines to the top of your code" in words(r1.get(reply.request.path))
     assert "yours is next" in words(reply)
     work(course)
     home = words(r1.get("/me"))

@@ -1,4 +1,4 @@
-"""The worker that runs inside the web server."""
+"""The worker that grades beside the web server."""
 
 import threading
 import time
@@ -10,6 +10,7 @@ from grader.assignment import Assignment
 from grader.course.editions import assignment_in_force, is_made_by_this_grader
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
+from grader.course.jobs.previews import keep_previewing
 from grader.course.jobs.stalls import StallNotice
 from grader.course.jobs.worker import Interrupted, await_backend, work_off
 from grader.course.store.database import Database
@@ -34,6 +35,7 @@ class EmbeddedWorker:
 
     def __enter__(self) -> "EmbeddedWorker":
         self._thread.start()
+        threading.Thread(target=keep_previewing, args=(self._database, self._stopping), daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -162,6 +162,12 @@ def _unpack(archive: ZipFile, folder: Path) -> None:
         # Closing would also empty the log into the file, but says nothing if the disk is too full for that.
         with closing(database.engine.raw_connection()) as connection:
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    # The folder may have lacked a file when it was saved. The database holds what was in force.
+    with Course(folder) as course:
+        for name, content in course.files_in_force().items():
+            if not (path := folder / name).exists():
+                path.touch(mode=0o666 if path.parent == folder else 0o600)
+                path.write_bytes(content)
 
 
 def _load(archive: ZipFile, session: Session) -> None:

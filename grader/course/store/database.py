@@ -3,17 +3,18 @@
 import errno
 import hashlib
 import json
+import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from sqlite3 import Connection as SQLiteConnection
-from typing import Any
+from typing import IO, Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event, select
+from sqlalchemy import URL, Connection, create_engine, event, func, literal_column, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
@@ -39,6 +40,8 @@ class Database:
             # A reader sees one moment of the course, as it does on SQLite.
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
         self._writer = self.engine.execution_options(writes=True)
+        # SQLite's own wait is by polling, in which one of many threads can lose every time.
+        self._turn = threading.RLock() if self.engine.dialect.name == "sqlite" else nullcontext()
 
     @classmethod
     def at(cls, path: Path) -> "Database":
@@ -61,7 +64,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        with Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
     def close(self) -> None:
@@ -103,6 +106,18 @@ def put_blob(session: Session, content: bytes) -> str:
     if session.scalar(select(Blob.digest).where(Blob.digest == digest)) is None:
         insert_if_absent(session, Blob, digest=digest, content=content)
     return digest
+
+
+def put_file(session: Session, digest: str, content: IO[bytes], size: int) -> None:
+    """As `put_blob`. SQLite takes it piece by piece."""
+    content.seek(0)
+    connection = session.connection().connection.driver_connection
+    if not isinstance(connection, SQLiteConnection):
+        put_blob(session, content.read())
+    elif insert_if_absent(session, Blob, digest=digest, content=func.zeroblob(size)):
+        row: int = session.scalars(select(literal_column("rowid")).where(Blob.digest == digest)).one()
+        with connection.blobopen(Blob.__tablename__, "content", row) as blob:
+            shutil.copyfileobj(content, blob)
 
 
 def get_blob(session: Session, digest: str) -> bytes:

@@ -189,6 +189,7 @@ class Submission(Base):
     source: Mapped[Source] = mapped_column(WORD, default="staff")
     quick_findings: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list, deferred=True)
     """What could be said of an upload without running it."""
+    needs_preview: Mapped[bool] = mapped_column(default=False, index=True)
     offered_at: Mapped[datetime | None]
     """When it was last put forward to count: by an upload, or by the TA's filing it."""
     picked_at: Mapped[datetime | None]

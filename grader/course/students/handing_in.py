@@ -1,8 +1,10 @@
 """What a signed-in student may do: upload, ask for a dry run, and pick the submission that counts."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+import os
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta
+from typing import IO
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
@@ -11,17 +13,18 @@ from grader.course.counting import Candidates
 from grader.course.editions import assignment_in_force
 from grader.course.lateness import days_late, deadline_of
 from grader.course.store import audit
-from grader.course.store.database import Database, put_blob
-from grader.course.store.tables import Job, Settings, Student, Submission, now
+from grader.course.store.database import Database, put_file
+from grader.course.store.tables import Blob, Job, Settings, Student, Submission, now
+from grader.course.submissions import last_acted
 from grader.course.upkeep import lock_course, settle
 from grader.course.verdicts import has_job, has_public_verdict
 from grader.errors import InputError
 from grader.intake.archive import MB
-from grader.intake.preview import quick_findings
 
 __all__ = ["Allowance", "Refused", "allowance", "days_late", "hand_in", "pick"]
 
 _LONGEST_NAME = 200
+_ROOM_IN_QUOTAS = 2
 _CLOSED = "The course is closed."
 
 
@@ -35,6 +38,8 @@ class Allowance:
     uploads_a_day: int
     dry_runs_left: int
     dry_runs_a_day: int
+    bytes_left: int
+    """An upload that fails gives its place back, but not the room that it takes."""
     deadline: datetime | None
     """The student's own."""
     late_until: datetime | None
@@ -49,7 +54,8 @@ def allowance(database: Database, student_id: int) -> Allowance:
 
 
 def allowance_at(session: Session, student_id: int, moment: datetime) -> Allowance:
-    settings, schedule = session.get_one(Settings, 1), assignment_in_force(session).schedule
+    settings, rules = session.get_one(Settings, 1), assignment_in_force(session)
+    schedule = rules.schedule
     midnight = datetime.combine(schedule.to_local(moment).date(), time())
     start, end = schedule.to_utc(midnight), schedule.to_utc(midnight + timedelta(days=1))
     today = select(func.count(Submission.id)).filter_by(student_id=student_id)
@@ -58,6 +64,9 @@ def allowance_at(session: Session, student_id: int, moment: datetime) -> Allowan
     unanswered = ~has_job(has_public_verdict())
     uploads = today.where(Submission.source == "upload", unanswered | has_job(Job.public_walk_key.is_not(None)))
     dry_runs = today.where(Submission.source == "dry-run")
+    stored = today.with_only_columns(func.sum(func.length(Blob.content))).where(
+        Submission.source == "upload", Blob.digest == Submission.archive
+    )
 
     def left(taken: Select[int], a_day: int) -> int:
         # Code can force a fault of ours and be scored on a later try, so faults give back one quota at most.
@@ -74,6 +83,7 @@ def allowance_at(session: Session, student_id: int, moment: datetime) -> Allowan
         uploads_a_day=schedule.uploads_a_day,
         dry_runs_left=left(dry_runs, schedule.dry_runs_a_day),
         dry_runs_a_day=schedule.dry_runs_a_day,
+        bytes_left=_ROOM_IN_QUOTAS * schedule.uploads_a_day * rules.limits.zip_mb * MB - (session.scalar(stored) or 0),
         deadline=deadline,
         late_until=late_until,
         is_open=why_shut is None,
@@ -82,29 +92,34 @@ def allowance_at(session: Session, student_id: int, moment: datetime) -> Allowan
     )
 
 
-def hand_in(database: Database, student_id: int, file_name: str, archive: bytes, dry_run: bool = False) -> int:
-    """The submission's id. It is this student's, whatever ID the zip holds."""
-    moment, digest = now(), hashlib.sha256(archive).hexdigest()
-    with database.reading() as session:
-        limits, name = assignment_in_force(session).limits, session.get_one(Student, student_id).name
-        if not archive:
-            raise Refused("The file is empty. Choose your zip and try again.")
-        if len(archive) > limits.zip_mb * MB:
-            raise Refused(f"The zip is larger than {limits.zip_mb} MB. Leave out data files and saved models.")
-        is_known = _admit(session, student_id, digest, dry_run, moment) is not None
-    # Reading the zip takes a while, so it happens outside the lock, and the rules are checked once more inside.
-    findings = [] if is_known else quick_findings(archive, name, limits)
+def hand_in(
+    database: Database,
+    student_id: int,
+    file_name: str,
+    archive: IO[bytes],
+    dry_run: bool = False,
+    arrived_at: datetime | None = None,
+) -> int:
+    """The submission's id. It is this student's, whatever ID the zip holds. The zip is stored, and not opened."""
+    moment = arrived_at or now()
+    digest, size = hashlib.file_digest(archive, "sha256").hexdigest(), archive.seek(0, os.SEEK_END)  # type: ignore[call-overload]
     with database.writing() as session:
         lock_course(session)
-        submission = _admit(session, student_id, digest, dry_run, moment) or Submission(
-            student_id=student_id,
-            file_name="".join(filter(str.isprintable, file_name))[-_LONGEST_NAME:] or f"hw4_{name}.zip",
-            archive=put_blob(session, archive),
-            source="dry-run" if dry_run else "upload",
-            quick_findings=[asdict(item) for item in findings],
-            received_at=moment,
-        )
-        submission.offered_at = None if dry_run else moment
+        submission = _admit(session, student_id, digest, size, dry_run, moment)
+        if submission is None:
+            put_file(session, digest, archive, size)
+            name = session.get_one(Student, student_id).name
+            submission = Submission(
+                student_id=student_id,
+                file_name="".join(filter(str.isprintable, file_name))[-_LONGEST_NAME:] or f"hw4_{name}.zip",
+                archive=digest,
+                source="dry-run" if dry_run else "upload",
+                needs_preview=True,
+                received_at=moment,
+            )
+        # The order of uploads is that of their arrival, even if the clock was set back between them.
+        earlier = last_acted(session, student_id) or datetime.min
+        submission.offered_at = None if dry_run else max(moment, earlier + timedelta(microseconds=1))
         session.add(submission)
         session.flush()
         settle(session, student_id)
@@ -141,9 +156,15 @@ def _why_fixed(candidates: Candidates, submission: Submission) -> str | None:
     return "That zip was handed in on time, but your choice among on-time submissions ended at the deadline."
 
 
-def _admit(session: Session, student_id: int, digest: str, dry_run: bool, moment: datetime) -> Submission | None:
+def _admit(
+    session: Session, student_id: int, digest: str, size: int, dry_run: bool, moment: datetime
+) -> Submission | None:
     """Raises `Refused`, or returns the earlier upload of this very zip if there is one."""
-    allowed = allowance_at(session, student_id, moment)
+    allowed, most_mb = allowance_at(session, student_id, moment), assignment_in_force(session).limits.zip_mb
+    if not size:
+        raise Refused("The file is empty. Choose your zip and try again.")
+    if size > most_mb * MB:
+        raise Refused(f"The zip is larger than {most_mb} MB. Leave out data files and saved models.")
     if allowed.why_shut:
         raise Refused(f"{allowed.why_shut} Ask the TA if you need more time.")
     renewal = f"The count starts again at midnight, {assignment_in_force(session).schedule.time_zone} time."
@@ -158,4 +179,6 @@ def _admit(session: Session, student_id: int, digest: str, dry_run: bool, moment
     earlier = next((item for item in twins if item.source == "upload"), None)
     if earlier is None and not allowed.uploads_left:
         raise Refused(f"You have used today's uploads ({allowed.uploads_a_day} a day). {renewal}")
+    if earlier is None and size > allowed.bytes_left:
+        raise Refused(f"Today's zips take as much room as one student may use in a day. Send a smaller one. {renewal}")
     return earlier

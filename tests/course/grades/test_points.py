@@ -12,7 +12,6 @@ from grader.course.filing.inbox import collect
 from grader.course.grades import exports, marks
 from grader.course.grades.points import grade_of, grades, rank_points
 from grader.course.store.tables import now
-from grader.course.students import handing_in
 from grader.errors import Fault
 from tests.course.grades.support import TA, finish, ids, mark_reports, run, set_rule, totals
 from tests.course.support import (
@@ -21,7 +20,6 @@ from tests.course.support import (
     grade,
     hand_in,
     new_course,
-    scripted_zip,
     student_id,
     upload,
     work,
@@ -139,7 +137,7 @@ def test_lateness_and_deductions_come_off_but_never_below_zero(course, scripted)
     due = (now() - timedelta(hours=30)).isoformat(timespec="seconds")
     edit_rules(course, "# deadline =", f'deadline = "{due}Z"')
     set_rule(course, "deductions = {}", "deductions = {zip-too-large = 5}")
-    handing_in.hand_in(course.database, ids(course)["r1"], "hw4_r1.zip", scripted_zip("r1", found="Large."))
+    upload(course, "r1", found="Large.")
     mark_reports(course, 30)
     finish(course)
     assert totals(course) == {"r1": 90 - 20 - 5}

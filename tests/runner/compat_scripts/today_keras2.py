@@ -65,9 +65,8 @@ def case_undeclared_input_is_saved_for_any_batch_of_floats():
 
 
 def case_no_batch_hook_unless_the_student_has_one():
-    from tf_keras.src.callbacks import CallbackList
-
     from runner.compat.keras2.callbacks import with_2018_logs
+    from tf_keras.src.callbacks import CallbackList
 
     students = (keras.callbacks.EarlyStopping(), keras.callbacks.LambdaCallback(on_batch_end=print))
     return [CallbackList(with_2018_logs([own], None))._should_call_train_batch_hooks for own in students]

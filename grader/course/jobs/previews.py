@@ -1,0 +1,43 @@
+"""Reads each new upload ahead of the queue, so that a student hears at once what its files lack."""
+
+import logging
+import threading
+from dataclasses import asdict
+
+from sqlalchemy import select, update
+from sqlalchemy.exc import DBAPIError
+
+from grader.course.editions import assignment_in_force
+from grader.course.store.database import Database, get_blob
+from grader.course.store.tables import Submission
+from grader.intake.preview import quick_findings
+
+_IDLE_SECONDS = 0.5
+
+
+def keep_previewing(database: Database, stopping: threading.Event) -> None:
+    """One zip at a time, since reading one takes as much memory as it holds."""
+    while not stopping.wait(_IDLE_SECONDS):
+        try:
+            while not stopping.is_set() and preview_next(database):
+                pass
+        except DBAPIError:
+            continue  # The worker meets it too, and tells the TA.
+        except Exception:
+            logging.exception("An upload could not be read ahead of the queue. It is graded all the same.")
+
+
+def preview_next(database: Database) -> bool:
+    """Whether there was one."""
+    with database.reading() as session:
+        upload = session.scalar(select(Submission).filter_by(needs_preview=True).order_by(Submission.id).limit(1))
+        if upload is None or upload.archive is None:
+            return False
+        zip_and_rules = get_blob(session, upload.archive), upload.student.name, assignment_in_force(session).limits
+    this_one = update(Submission).filter_by(id=upload.id)
+    with database.writing() as session:  # First, so that a zip which brings the process down is not read again.
+        session.execute(this_one.values(needs_preview=False))
+    findings = [asdict(item) for item in quick_findings(*zip_and_rules)]
+    with database.writing() as session:
+        session.execute(this_one.values(quick_findings=findings))
+    return True
