@@ -80,6 +80,8 @@ class Plan(Record):
     models: dict[Kind, FrozenModel]
     days: Extent = Extent(1, 1)
     method: Method = Method()
+    method_is_proven: bool = False
+    """Whether it was chosen on today's decoy. The first bundles' was chosen on one that repeated four prices."""
 
 
 @dataclass(frozen=True)
@@ -100,4 +102,6 @@ class Bundle:
     def from_bytes(cls, frozen: bytes) -> "Bundle":
         with zipfile.ZipFile(io.BytesIO(frozen)) as archive:
             plan = Plan.model_validate_json(archive.read("plan.json"))
+            if not plan.method_is_proven:  # Only captured writers hold whatever the file's prices are.
+                plan = plan.model_copy(update={"method": Method(capture=plan.method.capture)})
             return cls(plan, archive.read("folder.zip"), {kind: archive.read(f"{kind}.h5") for kind in plan.models})

@@ -1,6 +1,7 @@
 """A short walk over a day of the training file. All that a student hears about the walk comes from here."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,49 @@ class _Attempt:
         return sum(len(result.rows) for result in self.results)
 
 
+class _Stage:
+    """The rehearsed day: the earliest of the training file that has enough days before it.
+
+    So its files begin as the training file does, and its rows are among those trained on even if the code keeps only
+    the first part.
+    """
+
+    def __init__(self, bundle: Bundle, training: TrainingFile, sandboxes: Sandboxes) -> None:
+        self._bundle, self._training, self._sandboxes = bundle, training, sandboxes
+
+    def fresh(self) -> Preprocessing:
+        return Preprocessing(self._bundle, self._training, self._sandboxes)
+
+    def files(self, days: Extent) -> DayFiles:
+        known = self._training.days
+        return DayFiles(known[: days.before], known[days.before].start, days, self._training)
+
+    def minutes(self, days: Extent, count: int) -> list[int]:
+        minutes = scored_minutes(self._training.days[days.before], first_minute=1)
+        return [minutes[index] for index in np.linspace(0, len(minutes) - 1, count).astype(int)]
+
+    def attempt(self, days: Extent) -> _Attempt:
+        preprocessing, files, prices = self.fresh(), self.files(days), self._training.days[days.before].prices
+        pasts = [files.past(prices[:minute]) for minute in self.minutes(days, 3)]
+        results = [preprocessing.locate(files, past, Method()) for past in pasts]
+        return _Attempt(days, [(past, result.rows) for past, result in zip(pasts, results, strict=True)], results)
+
+    def planned(self, attempt: _Attempt) -> Bundle:
+        """The bundle with the attempt's days, and the fastest method that finds its rows."""
+        files = self.files(attempt.days)
+        method = fastest_method(self.fresh, files, attempt.trials) if attempt.rows_found else Method()
+        return self._bundle.with_plan(days=attempt.days, method=method, method_is_proven=True)
+
+
+def with_proven_method(bundle: Bundle, training: TrainingFile, sandboxes: Sandboxes) -> Bundle:
+    """Chooses the speed-ups anew where they were chosen on another decoy. Call it once the sandboxes are admitted."""
+    if not bundle.plan.method_is_proven:
+        stage = _Stage(bundle, training, sandboxes)
+        with suppress(Stopped):
+            return stage.planned(stage.attempt(bundle.plan.days))
+    return bundle
+
+
 class Rehearsal:
     def __init__(
         self,
@@ -47,7 +91,8 @@ class Rehearsal:
         training: TrainingFile,
         sandboxes: Sandboxes,
     ) -> None:
-        self._trained, self._models, self._training, self._sandboxes = trained, models, training, sandboxes
+        self._trained, self._models, self._training = trained, models, training
+        self._stage = _Stage(bundle, training, sandboxes)
         self._limits = sandboxes.assignment.limits
         self.bundle = bundle
         self.findings: list[Finding] = []
@@ -57,11 +102,8 @@ class Rehearsal:
         """Leaves in the bundle the models that can be scored, and how to walk with them."""
         passed: dict[Kind, FrozenModel] = {}
         try:
-            attempt = self._find_days()
-            files = self._files(attempt.days)
-            method = fastest_method(self._fresh, files, attempt.trials) if attempt.rows_found else Method()
-            self.bundle = self.bundle.with_plan(days=attempt.days, method=method)
-            samples = self._survey(files)
+            self.bundle = self._stage.planned(self._find_days())
+            samples = self._survey()
             for kind in self.bundle.plan.models:
                 try:
                     passed[kind] = self._judge(kind, samples)
@@ -73,43 +115,24 @@ class Rehearsal:
         if passed:
             self.findings += signs.check_speed(self._seconds_a_minute * MINUTES_A_DAY, self._limits)
 
-    def _fresh(self) -> Preprocessing:
-        return Preprocessing(self.bundle, self._training, self._sandboxes)
-
-    # The rehearsed day is the earliest that has enough days before it. So its files begin as the training file
-    # does, and its rows are among those trained on even if the code keeps only the first part.
-    def _files(self, days: Extent) -> DayFiles:
-        known = self._training.days
-        return DayFiles(known[: days.before], known[days.before].start, days, self._training)
-
-    def _minutes(self, days: Extent, count: int) -> list[int]:
-        minutes = scored_minutes(self._training.days[days.before], first_minute=1)
-        return [minutes[index] for index in np.linspace(0, len(minutes) - 1, count).astype(int)]
-
-    def _attempt(self, days: Extent) -> _Attempt:
-        preprocessing, files, prices = self._fresh(), self._files(days), self._training.days[days.before].prices
-        pasts = [files.past(prices[:minute]) for minute in self._minutes(days, 3)]
-        results = [preprocessing.locate(files, past, Method()) for past in pasts]
-        return _Attempt(days, [(past, result.rows) for past, result in zip(pasts, results, strict=True)], results)
-
     def _find_days(self) -> _Attempt:
         """Adds days to the file for as long as that gives more minutes a row."""
         count, kinds = len(self._training.days), set(self.bundle.plan.models)
-        first = best = latest = self._attempt(Extent(1, 1))
+        first = best = latest = self._stage.attempt(Extent(1, 1))
         while best.rows_found < len(kinds) * len(best.results) and not self._ignores_in_x(first):
             before, after = latest.days.before, latest.days.after
             loses_the_end = latest.results[0].rows.keys() - latest.results[-1].rows.keys()
             days = Extent(before, after + 2) if loses_the_end else Extent(2 * before, max(after, before + 1))
             if days.before + days.after + 1 >= count:
                 break
-            latest = self._attempt(days)
+            latest = self._stage.attempt(days)
             if latest.rows_found > best.rows_found:
                 best = latest
             elif {kind for result in best.results for kind in result.rows} == kinds:
                 break
         crash = next((result.failure for result in best.results if len(result.rows) < len(kinds)), None)
         if count > 3 and (crash or not best.rows_found) and not self._ignores_in_x(first):
-            whole = self._attempt(Extent(count - 1 - count // 3, count // 3))
+            whole = self._stage.attempt(Extent(count - 1 - count // 3, count // 3))
             if whole.rows_found > best.rows_found:
                 how = f"fails ({failures.quote(crash)})" if crash else "gives no usable row"
                 self.findings.append(finding("hard-coded-row-count", f"{_STEP} {how}, but one of {count} days works."))
@@ -120,10 +143,13 @@ class Rehearsal:
         sizes = attempt.results[0].sizes
         return not attempt.rows_found and all(sizes.get(kind) == len(self._trained[kind].rows) for kind in self._models)
 
-    def _survey(self, files: DayFiles) -> list[Sample]:
-        plan, preprocessing = self.bundle.plan, self._fresh()
+    def _survey(
+        self,
+    ) -> list[Sample]:
+        plan, preprocessing = self.bundle.plan, self._stage.fresh()
+        files = self._stage.files(plan.days)
         prices, samples = self._training.days[plan.days.before].prices, []
-        for minute in self._minutes(plan.days, _SURVEYED_MINUTES):
+        for minute in self._stage.minutes(plan.days, _SURVEYED_MINUTES):
             past, truth = files.past(prices[:minute]), float(prices[minute])
             located = preprocessing.locate_surely(files, past, plan.method, truth)
             inside = bool(past.min() <= truth <= past.max())

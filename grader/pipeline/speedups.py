@@ -17,7 +17,9 @@ Prices = NDArray[np.float64]
 Trial = tuple[Prices, dict[Kind, Row]]
 """The prices before a minute, and the rows that the plain walk found for it."""
 
-_LONGEST = Extent(256, 192)
+_SHORTEST, _LONGEST = Extent(4, 8), Extent(256, 192)
+# In steps of the decoy: further than an ordinary minute moves.
+_JUMP = 12
 
 
 def fastest_method(fresh: Callable[[], Preprocessing], files: DayFiles, trials: Sequence[Trial]) -> Method:
@@ -52,7 +54,7 @@ def _short_files(
         if not _agrees(fresh(), files, short, trials):
             continue
         # Each side has an import of its own, or a scaler that is fitted on the first call would serve both.
-        stressed = _trials(fresh(), files, whole, _stressed(latest_past, excerpt.before, files.step))
+        stressed = _trials(fresh(), files, whole, _stressed(latest_past, excerpt, files.step))
         preprocessing = fresh()
         is_telling = all(any(kind in rows for _, rows in stressed) for _, found in trials for kind in found)
         if is_telling and _agrees(preprocessing, files, short, stressed):
@@ -70,7 +72,7 @@ def _paired_files(
     paired = short.but(paired=True)
     if not short.places or not _agrees(preprocessing, files, paired, trials[1:2]):
         return None
-    stressed = _trials(preprocessing, files, short, _stressed(trials[1][0], short.excerpt.before, files.step))
+    stressed = _trials(preprocessing, files, short, _stressed(trials[1][0], short.excerpt, files.step))
     is_right = all(same_rows(preprocessing.locate_surely(files, past, paired).rows, rows) for past, rows in trials)
     return paired if is_right and _agrees(preprocessing, files, paired, stressed) else None
 
@@ -85,8 +87,8 @@ def _shortest_excerpt(preprocessing: Preprocessing, files: DayFiles, method: Met
 
     if not serves(_LONGEST.before, _LONGEST.after):
         return None
-    before = _least(4, _LONGEST.before, lambda rows: serves(rows, _LONGEST.after))
-    return Extent(before, _least(MIDDLE_ROWS + 3, _LONGEST.after, lambda rows: serves(before, rows)))
+    before = _least(_SHORTEST.before, _LONGEST.before, lambda rows: serves(rows, _LONGEST.after))
+    return Extent(before, _least(_SHORTEST.after, _LONGEST.after, lambda rows: serves(before, rows)))
 
 
 def _least(low: int, high: int, serves: Callable[[int], bool]) -> int:
@@ -97,17 +99,20 @@ def _least(low: int, high: int, serves: Callable[[int], bool]) -> int:
     return high
 
 
-def _stressed(past: Prices, near: int, step: float) -> list[Prices]:
+def _stressed(past: Prices, excerpt: Extent, step: float) -> list[Prices]:
     """Pasts on which a row would show any dependence on the distant prices, or on the file's spread.
 
     The extremes come at the very start, just before the excerpt, inside it, and in the decoy. So a scaler that is
-    fitted on a part of the file misses some of them, and differs from one that is given the landmarks.
+    fitted on a part of the file misses some of them, and differs from one that is given the landmarks. The last past
+    is jagged wherever the excerpt ends before its mirror image, for code that looks further ahead than the excerpt.
     """
-    far, recent = past[:-near], past[-near:].copy()
-    recent[-2] += 12 * step
+    far, recent = past[: -excerpt.before], past[-excerpt.before :].copy()
+    recent[-2] += _JUMP * step
     wild = far * np.where(np.arange(len(far)) % 2, 0.5, 2.0)
     calm = recent[0] + (far - recent[0]) / 1000
     early, late = np.concatenate([wild[:2], far[2:]]), np.concatenate([far[:-2], wild[-2:]])
     rising, falling = (np.append(recent[:-1], end) for end in (recent.max() + step, recent.min() - step))
     parts = [(wild, recent), (calm, recent), (early, recent), (late, recent), (calm, rising), (calm, falling)]
+    unmirrored, mirrored = np.split(past, [len(past) - 1 - (excerpt.after - MIDDLE_ROWS)])
+    parts.append((unmirrored + _JUMP * step * np.resize([1, -1], len(unmirrored)), mirrored))
     return [np.concatenate(part) for part in parts]

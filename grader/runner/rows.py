@@ -101,11 +101,17 @@ def _spaced(size: int) -> List[int]:
 
 
 def _pair_by_content(first: Run, second: Run, column: int) -> List[Change]:
-    """For runs whose rows come in different orders: the windows that occur once in each, with another label."""
-    places = [_places(run) for run in (first, second)]
-    pairs = sorted(
-        (rows[0], places[1][key][0]) for key, rows in places[0].items() if len(rows) == len(places[1][key]) == 1
-    )
+    """For runs whose rows come in different orders: the windows that occur in each, with another label."""
+    ours, theirs, pairs = _places(first), _places(second), []
+    for window, rows in ours.items():
+        others = theirs[window]
+        if len(rows) > 1:  # In a long file the mirrored past comes round again, with its true labels in both runs.
+            shared = set(first.labels[rows, column]) & set(second.labels[others, column])
+            rows = [row for row in rows if first.labels[row, column] not in shared]
+            others = [row for row in others if second.labels[row, column] not in shared]
+        if len(rows) == len(others) == 1:
+            pairs.append((rows[0], others[0]))
+    pairs.sort()
     before, after = (run.labels[[pair[side] for pair in pairs], column] for side, run in enumerate((first, second)))
     return [Change(pairs[at][0], float(before[at]), float(after[at]), True) for at in _moved(before, after)]
 

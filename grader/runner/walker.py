@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional, Set
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from .tables import Table, TextTable
 _PRICE_FILE = "prices_to_forecast.csv"
 _VERSIONS = ("first", "swapped", "probe")
 _ROLES = ("data", "labels")
+# The probe moves the later price half as far as the swap does. A scaler that is fitted on changes moves far less.
+_LEAST_PROBED_SHARE = 0.2
 
 Reading = Dict[str, Any]
 Runs = Dict[str, Run]
@@ -126,8 +128,7 @@ def find_row(run: Callable[[str], Run], reading: Reading, survey: bool) -> Optio
             candidates = [change for change in moved if change.same_data]
         ambiguous = len(candidates) > 1
         if candidates and (ambiguous or look_ahead or reading["ambiguous"] or survey):
-            # The swap also moves the price two minutes on. The probe moves that one and leaves ours alone.
-            later = {change.row for change in changes(first, run("probe"), column)}
+            later = _of_later_minutes(moved, changes(first, run("probe"), column))
             moved = [change for change in moved if change.row not in later]
             ours = [change for change in candidates if change.row not in later]
             labels_look_ahead_too = look_ahead and ambiguous and not reading["direction"]
@@ -145,6 +146,16 @@ def find_row(run: Callable[[str], Run], reading: Reading, survey: bool) -> Optio
                 "true_label": label_with_same_data(first, run("truth"), chosen.row, column) if survey else None,
             }
     return None
+
+
+def _of_later_minutes(swapped: List[Change], probed: List[Change]) -> Set[int]:
+    """The swap also moves the price two minutes on. The probe moves that one and leaves ours alone."""
+    moves = {change.row: abs(change.second - change.first) for change in probed}
+    return {
+        change.row
+        for change in swapped
+        if moves.get(change.row, 0) > _LEAST_PROBED_SHARE * abs(change.second - change.first)
+    }
 
 
 def _follows(other: Change, chosen: Change) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import cycle, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +11,10 @@ from numpy.typing import NDArray
 from grader.homework import MINUTES_A_DAY
 from grader.prices.days import Day, Spelling, TrainingFile
 
-_DECOY = (1, 0, -1, 0)
-# The first five decoy prices in steps. Each swap keeps the set of prices and the set of changes, so no scaler moves.
-_MIDDLES = {"first": (1, 0, -1, 0, 1), "swapped": (-1, 0, 1, 0, 1), "probe": (1, 0, 1, 0, -1)}
-MIDDLE_ROWS = 5
+# The decoy's first prices, in steps from the last true one. Each version has the same prices in another order, and the
+# swap keeps the set of changes too, so no scaler moves. After these comes the past, mirrored.
+_MIDDLES = {"first": (1, 0, -1, 0), "swapped": (-1, 0, 1, 0), "probe": (1, 0, 0, -1)}
+MIDDLE_ROWS = len(_MIDDLES["first"])
 
 
 @dataclass(frozen=True)
@@ -96,28 +95,28 @@ class DayFiles:
         """
         now, size = len(past), len(self._frames)
         low, high = (max(now - excerpt.before, 0), min(now + excerpt.after, size)) if excerpt else (0, size)
-        up, down = self.decoys(past)
-        level = {1: up, 0: float(past[-1]), -1: down}
-        middles = {name: [level[step] for step in steps] for name, steps in _MIDDLES.items()}
-        marks = [float(past[0]), min(float(past.min()), down), max(float(past.max()), up)] if landmarks else []
-        tail = list(islice(cycle(level[step] for step in _DECOY), MIDDLE_ROWS, high - now))
+        versions = self.prices(past)
+        first = versions[0]
+        middles = dict(zip(_MIDDLES, versions[:, now : now + MIDDLE_ROWS].tolist(), strict=True))
+        marks = [float(price) for price in (first[0], first.min(), first.max())] if landmarks else []
         return Files(
             rows=len(marks) + high - low,
             header=self._header,
-            head=self._rows(low - len(marks), marks + past[low:].tolist()),
-            tail=self._rows(now + MIDDLE_ROWS, tail),
+            head=self._rows(low - len(marks), marks + first[low:now].tolist()),
+            tail=self._rows(now + MIDDLE_ROWS, first[now + MIDDLE_ROWS : high].tolist()),
             truth=None if truth is None else self._rows(now, [truth, *middles["first"][1:]]),
             **{name: self._rows(now, prices) for name, prices in middles.items()},
         )
 
     def prices(self, past: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Those of the whole file, a row for each version but the true one."""
+        """Those of the whole file, a row for each version but the true one.
+
+        The mirror gives the file the levels and the changes of real days, and tells nothing new.
+        """
         up, down = self.decoys(past)
-        levels, now = np.array([past[-1], up, down]), len(past)
-        decoy = levels[np.resize(_DECOY, len(self._frames) - now)]
-        versions = np.tile(np.concatenate([past, decoy]), (len(_MIDDLES), 1))
-        versions[:, now : now + MIDDLE_ROWS] = levels[np.array(list(_MIDDLES.values()))]
-        return versions
+        level, now = {1: up, 0: past[-1], -1: down}, len(past)
+        mirror = np.pad(past, (0, len(self._frames) - now - MIDDLE_ROWS), mode="reflect")[now:]
+        return np.array([np.concatenate([past, [level[at] for at in steps], mirror]) for steps in _MIDDLES.values()])
 
     def _rows(self, start: int, prices: list[float]) -> str:
         rows = zip(self._frames[start : start + len(prices)], map(self._spell, prices), strict=True)

@@ -4,6 +4,7 @@ import pytest
 
 from grader.pipeline import literal_losses, score
 from grader.pipeline.bundle import Bundle, Method
+from grader.pipeline.rehearsal import with_proven_method
 from tests.handins import ON_CHANGES
 
 slow = pytest.mark.slow
@@ -154,6 +155,15 @@ def test_a_speed_up_that_fails_later_gives_way_to_the_plain_walk(grade, warm, pr
     walk = score(wrong, prices.training, prices.hidden, "public", warm)
     assert walk.method == "plain"
     assert walk.scores == graded.scores
+
+
+def test_speed_ups_that_were_chosen_on_another_decoy_are_chosen_anew(grade, warm, prices):
+    graded = grade(first_minute=385, encode=MIN_MAX)
+    stale = {"method": Method(capture=True, excerpt={"before": 8, "after": 8}), "method_is_proven": False}
+    stored = Bundle.from_bytes(graded.bundle).with_plan(**stale).to_bytes()
+    assert Bundle.from_bytes(stored).plan.method == Method(capture=True)
+    assert with_proven_method(Bundle.from_bytes(stored), prices.training, warm).plan == graded.plan
+    assert score(stored, prices.training, prices.hidden, "public", warm).scores == graded.scores
 
 
 def test_the_literal_figure_is_in_the_labels_units(grade, warm, prices):

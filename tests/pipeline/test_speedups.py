@@ -93,6 +93,13 @@ def shuffled_anew(in_x, rng=np.random.default_rng(3)):  # noqa: B008
     return x[order], y[order]
 
 
+def with_the_highest_price_ahead(in_x):
+    prices = pd.read_csv(in_x).close_price
+    x, y = slide(prices)
+    ahead = prices[::-1].rolling(40, min_periods=1).max()[::-1].shift(-3).ffill().values[-len(y) :]
+    return np.c_[np.maximum(ahead, x[:, -1] + 0.6), x[:, 1:]], y
+
+
 PAIRED, MARKED = "short files, paired files", "short files, landmarks, paired files"
 CASES = {
     "prices": (on_prices(lambda p: p), PAIRED),
@@ -103,6 +110,9 @@ CASES = {
     "min-max, sorted by time": (sorted_by_time, "short files, landmarks"),
     "min-max of the first half": (on_prices(lambda p: min_max(p, slice(len(p) // 2))), ""),
     "min-max of all but the first hour": (on_prices(lambda p: min_max(p, slice(min(60, len(p) - 9), None))), ""),
+    "min-max of the end": (on_prices(lambda p: min_max(p, slice(-max(len(p) // 5, 6), None))), ""),
+    "changes over their median": (on_prices(lambda p: np.diff(p) / np.median(abs(np.diff(p)))), ""),
+    "with the highest price ahead": (with_the_highest_price_ahead, PAIRED),
     "z-score": (on_prices(lambda p: (p - p.mean()) / p.std()), ""),
     "changing the frame in place": (changing_the_frame_in_place, ""),
     "rewriting the file": (rewriting_the_file, ""),
@@ -138,6 +148,24 @@ def test_the_rows_are_the_plain_walks_to_the_last_bit(name):
     method = rehearsed(preprocessing)
     assert str(method) == f"captured writers, {expected}".strip(", ")
     assert_same_rows(preprocessing, method, [1, 2, 5, 6, 7, 90, 250, 385, 389, 390])
+
+
+def test_shuffled_rows_are_found_where_the_mirrored_past_comes_round_again():
+    day = PRICES.hidden.public[0]
+    files = DayFiles(PRICES.training.days, day.start, Extent(1, 3), PRICES.training)
+    past = files.past(day.prices[:50])
+    row = InProcess(shuffled_anew).locate(files, past, Method()).rows["MLP"]
+    assert (row.values, row.labels) == (past[-STEPS:].tolist(), files.decoys(past))
+
+
+@pytest.mark.parametrize("scale", [np.std, np.ptp, lambda moves: np.median(abs(moves))])
+def test_a_scaler_on_changes_that_moves_with_the_probe_costs_no_row(scale):
+    preprocessing, day = InProcess(on_prices(lambda p: np.diff(p) / scale(np.diff(p)))), PRICES.hidden.public[0]
+    files = DayFiles(PRICES.training.days, day.start, Extent(1, 1), PRICES.training)
+    for minute in [1, 2, 3, *range(10, 391, 20)]:
+        past = files.past(day.prices[:minute])
+        row = preprocessing.locate(files, past, Method(), truth=day.prices[minute]).rows["MLP"]
+        assert (row.place[0], row.look_ahead, row.smoothed) == (len(past) - STEPS - 1, False, False)
 
 
 def test_a_window_never_reaches_into_the_landmarks():

@@ -24,19 +24,30 @@ def files_at(minute, days=Extent(1, 1), **options):  # noqa: B008
 def test_three_whole_days_are_true_before_the_minute_and_a_decoy_from_it(minute):
     first = table(files_at(minute), "first")
     true = np.concatenate([TRAINING.days[-1].prices, DAY.prices[:minute]])
-    decoy = true[-1] + decoy_step(TRAINING) * np.resize([1, 0, -1, 0], 3 * 391 - len(true))
+    there_and_back = np.concatenate([true[-2::-1], true[1:]])
+    decoy = [*(true[-1] + decoy_step(TRAINING) * np.array([1, 0, -1, 0])), *there_and_back][: 3 * 391 - len(true)]
     assert list(first.columns) == ["time_Taiwan", "index_min", "close_price"]
     assert first.index_min.tolist() == list(range(391)) * 3
     assert first.close_price[: len(true)].tolist() == true.tolist()
     assert first.close_price[len(true) :].tolist() == pytest.approx(decoy, abs=1e-9)
 
 
-@pytest.mark.parametrize(("version", "offsets"), [("swapped", [0, 2]), ("probe", [2, 4])])
-def test_a_swap_keeps_the_prices_and_their_changes(version, offsets):
+@pytest.mark.parametrize(("version", "offsets"), [("swapped", [0, 2]), ("probe", [2, 3])])
+def test_each_version_has_the_same_prices(version, offsets):
     first, other = (table(files_at(77), name).close_price.to_numpy() for name in ("first", version))
     assert (np.flatnonzero(first != other) - 391 - 77).tolist() == offsets
     assert sorted(first) == sorted(other)
-    assert sorted(np.diff(first)) == sorted(np.diff(other))
+
+
+def test_the_swap_keeps_the_changes():
+    first, swapped = (np.diff(table(files_at(77), name).close_price) for name in ("first", "swapped"))
+    assert sorted(first) == sorted(swapped)
+
+
+@pytest.mark.parametrize("minute", [1, 200, 390])
+def test_the_files_changes_are_as_large_as_the_true_ones(minute):
+    moves = np.abs(np.diff(table(files_at(minute), "first").close_price))
+    assert np.median(moves) == pytest.approx(np.median(moves[: 390 + minute]), rel=0.25)
 
 
 def test_trailing_days_are_weekdays():
