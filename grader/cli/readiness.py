@@ -12,6 +12,8 @@ from grader.plural import count
 from grader.results import DryRun
 
 _HIDDEN_DAYS = PUBLIC_DAYS + PRIVATE_DAYS
+# Only a warning, since only a run can show that the import is reached.
+_LIKELY_ERROR = "package-not-installed"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Readiness:
     @property
     def ready(self) -> bool:
         both_scored = self.run is None or len(self.run.scores) == len(KINDS)
-        return both_scored and all(item.severity != "error" for item in self.findings)
+        return both_scored and all(item.severity != "error" and item.code != _LIKELY_ERROR for item in self.findings)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -53,7 +55,8 @@ class Readiness:
         errors, warnings = (sum(item.severity == level for item in self.findings) for level in ("error", "warning"))
         tally = f"{count(errors, 'error')}, {count(warnings, 'warning')}"
         if not self.ready:
-            tell(f"\nNOT READY: {tally}. An error costs a score.", "bold red")
+            costly = "An error" if errors or self.run else "A missing package"
+            tell(f"\nNOT READY: {tally}. {costly} costs a score.", "bold red")
         elif self.run:
             tell(f"\nREADY: both models get a score. {tally}.", "bold green")
         else:

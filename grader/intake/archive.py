@@ -32,6 +32,8 @@ _DIRECTORY_ENTRY = b"PK\x01\x02"
 _ENTRIES_A_FILE = 10
 """Folders and litter are entries too, and are not counted as files."""
 _MAX_NESTING = 3
+# Browsers and editors add an ending of their own to a notebook or a script that they save.
+_ADDED_ENDING = re.compile(r"(?i)(?<=\.ipynb)(?:\.json|\.txt)+$|(?<=\.py)\.txt$")
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 1024
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
 
@@ -48,12 +50,16 @@ def unpack(archive: bytes, limits: Limits) -> tuple[dict[str, bytes], list[Findi
     unpacker.add(archive, folder="")
     files = unpacker.files
     for _ in range(_MAX_NESTING):
-        if any(path.lower().endswith(CODE) for path in files):
+        if any(_ADDED_ENDING.sub("", path).lower().endswith(CODE) for path in files):
             break  # A zip beside the code is the student's data.
         for path in [path for path in files if path.lower().endswith(".zip")]:
             unpacker.add(files.pop(path), folder=path[:-4] + " (unzipped)")
 
     notes = []
+    if renamed := [path for path in files if _ADDED_ENDING.sub("", path) not in files]:
+        for path in renamed:
+            files[_ADDED_ENDING.sub("", path)] = files.pop(path)
+        notes.append(finding("file-misnamed", f"The last ending of {listed(renamed)} does not belong there."))
     if unpacker.links:
         notes.append(finding("zip-links", f"Links and special files were left out: {listed(unpacker.links)}."))
     if not files:

@@ -2,14 +2,13 @@
 
 import ast
 import posixpath
-import re
 from pathlib import PurePosixPath
 
 from grader.homework import TRAINING_FILE
 from grader.intake import syntax
 from grader.intake.sources import Source, read_source
+from grader.runner.folder import OWN_COMPUTER
 
-_OWN_COMPUTER = re.compile(r"[A-Za-z]:/|~/|/(?:home|Users|content|mnt|media|root|kaggle)/")
 _MAX_HELPERS = 50
 _MAX_HELPER_BYTES = 1_000_000
 
@@ -67,7 +66,7 @@ class Folder:
         name = posixpath.basename(path).lower()
         if not {".", "/", "\\"} & set(typed) or name.startswith("hw4_") or path in self.files or path in self._folders:
             return path if "\\" in typed and path in self.files else None
-        elsewhere = _OWN_COMPUTER.match(path)
+        elsewhere = path.startswith("~/") or OWN_COMPUTER.match(path)
         if found := self._moved.get(posixpath.normpath(posixpath.join(self._home, path)).lower()):
             return found
         if name == TRAINING_FILE and (elsewhere or not path.startswith("/")) and "://" not in typed:

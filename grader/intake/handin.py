@@ -32,3 +32,5 @@ class HandIn:
     keras: tuple[Keras, ...]
     """The Keras to run it on, then the one to try if that fails and the code could be meant for either."""
     findings: tuple[Finding, ...]
+    helpers: tuple[Cell, ...] = ()
+    """The code of the modules that the program imports."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from grader.assignment import Limits
 from grader.findings import Finding, Rejected, by_importance, finding
 from grader.intake.identity import identify
+from grader.intake.packages import check_packages
 from grader.intake.reading import read_handin
 from grader.intake.report import read_report
 
@@ -19,7 +20,7 @@ class Preview:
     """Those about the ID included."""
 
 
-def preview(file_name: str, archive: bytes, limits: Limits) -> Preview:
+def preview(file_name: str, archive: bytes, limits: Limits, runtime: str = "current") -> Preview:
     identity, about_id = identify(file_name, archive, limits), []
     if identity.student is None:
         found = identity.conflict or f"Neither the name {file_name} nor the files in it give a student ID."
@@ -27,12 +28,15 @@ def preview(file_name: str, archive: bytes, limits: Limits) -> Preview:
     elif identity.conflict:
         about_id.append(finding("student-id-conflict", identity.conflict))
     student = identity.student or _UNKNOWN
-    return Preview(student, about_id, by_importance([*about_id, *quick_findings(archive, student, limits)]))
+    findings = quick_findings(archive, student, limits, runtime)
+    return Preview(student, about_id, by_importance([*about_id, *findings]))
 
 
-def quick_findings(archive: bytes, student: str, limits: Limits) -> list[Finding]:
+def quick_findings(archive: bytes, student: str, limits: Limits, runtime: str | None = None) -> list[Finding]:
+    """With a runtime, the imports are checked against it too."""
     try:
         handin = read_handin(archive, student, limits)
     except Rejected as rejection:
         return [rejection.finding]
-    return by_importance([*handin.findings, *read_report(handin.files, student, thorough=False)[1]])
+    packages = check_packages(handin, runtime) if runtime else []
+    return by_importance([*handin.findings, *packages, *read_report(handin.files, student, thorough=False)[1]])

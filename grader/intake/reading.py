@@ -47,7 +47,8 @@ def read_handin(archive: bytes, student: str, limits: Limits) -> HandIn:
         *form.check_demo(demo, student),
         *form.check_preamble(trees, keras[0]),
     ]
-    return HandIn(contents, Program(main.name, tuple(program), demo.name), keras, tuple(findings))
+    helpers = tuple(cell for cells in modules for cell in cells)
+    return HandIn(contents, Program(main.name, tuple(program), demo.name), keras, tuple(findings), helpers)
 
 
 def _from_python2(sources: list[Source], candidates: list[Source]) -> list[list[Cell]] | None:

@@ -16,7 +16,6 @@ MAX_PYTHON2 = 200_000
 _MAX_MAGIC_EFFORT = 3_000_000
 _MAX_CELLS = 2000
 _MAX_NOTEBOOK_VALUES = 2_000_000
-_IS_CODE = {"code": True, "markdown": False, "raw": False, "heading": False}
 _BINDERS = (ast.Import, ast.ImportFrom, ast.ClassDef, ast.Try)
 
 
@@ -162,7 +161,7 @@ def notebook_cells(name: str, content: bytes) -> tuple[list[Cell], str]:
         texts = [
             (number, "".join(entry.get("source") or entry.get("input") or ""))
             for number, entry in enumerate(entries, 1)
-            if _IS_CODE[entry["cell_type"]]
+            if entry["cell_type"].lower() == "code"
         ]
         about = book.get("metadata") or {}
         version = about.get("language_info", {}).get("version") or about.get("kernelspec", {}).get("name", "")

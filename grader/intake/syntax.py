@@ -1,15 +1,19 @@
 """Small tools for reading students' Python without running it."""
 
 import ast
+import gc
 import io
 import re
+import threading
 import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _FILE = "<hand-in>"
 # The parser would otherwise print its remarks on a student's code to the TA's terminal.
 warnings.filterwarnings("ignore", module=_FILE)
+_PARSING = threading.Lock()
 
 
 def decode(content: bytes) -> str:
@@ -26,9 +30,26 @@ def encode(source: str) -> bytes:
     return "\n".join(lines).encode("utf-8", "replace")
 
 
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """CPython 3.11 counts a tree's depth in one variable for all threads, and raises SystemError if two parses mix.
+
+    They can only mix while the garbage collector runs a finalizer. The lock alone would not keep out a library's parse.
+    """
+    with _PARSING:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
 def parse(source: str) -> ast.Module:
     try:
-        return ast.parse(source, _FILE)
+        with _undisturbed():
+            return ast.parse(source, _FILE)
     except (ValueError, RecursionError, MemoryError) as error:
         raise SyntaxError(str(error) or "the code is nested too deeply") from error
 

@@ -3,12 +3,18 @@
 import contextlib
 import io
 import os
+import re
 import shutil
 import stat
 import zipfile
 from typing import Any, Dict, Iterator, List, Set, Tuple
 
 WORK = os.getcwd()
+TRAINING_FILE = "apple_price_close.csv"
+OWN_COMPUTER = re.compile(
+    r"[A-Za-z]:/|/(?:home|Users|Volumes|content|drive|gdrive|kaggle|data|input|media|mnt|root|workspace)(?:/|$)"
+)
+"""How paths begin on the computers that students write on."""
 
 
 def _walk() -> Iterator[Tuple[str, os.stat_result]]:

@@ -84,7 +84,7 @@ def test_other_parameters_are_reported_but_the_homeworks_other_spellings_are_not
         ({"hw4_r1.ipynb": notebook("1", HEAD + "    x = = 1")}, "hw4_r1.ipynb, cell 2, line 2"),
         ({"hw4_r1.ipynb": notebook(DEMO, HEAD + "    x = = 1")}, "hw4_r1.ipynb, cell 2, line 2"),
         ({"hw4_r1.ipynb": notebook(DEMO)[:-9]}, "not a Jupyter notebook"),
-        ({"hw4_r1.ipynb": notebook("N = 8", DEMO).replace("code", "Code", 1)}, "damaged"),
+        ({"hw4_r1.ipynb": notebook("N = 8", DEMO).replace("cell_type", "kind", 1)}, "damaged"),
         ({"hw4_r1.ipynb": "[1]"}, "not a Jupyter notebook"),
         ({"hw4_r1.py": DEMO.encode("utf-16")}, "UTF-16"),
         ({"hw4_r1.py": "# coding: klingon\n" + DEMO}, "unknown encoding"),

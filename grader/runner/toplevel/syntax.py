@@ -1,7 +1,7 @@
 """The names and literals in a syntax tree."""
 
 import ast
-from typing import Any, List, Optional, Set
+from typing import Any, Iterator, List, NamedTuple, Optional, Set
 
 
 def text(node: Optional[ast.AST]) -> Optional[str]:
@@ -74,3 +74,22 @@ def bound_by(statement: ast.AST) -> Set[str]:
         elif not isinstance(node, ast.comprehension):
             pending += ast.iter_child_nodes(node)
     return names
+
+
+class Import(NamedTuple):
+    name: str
+    """In full: `a.b` for `from a import b`."""
+    line: int
+    is_tried: bool
+    """It stands under `try`, so the code can do without it."""
+
+
+def imports(tree: ast.AST) -> Iterator[Import]:
+    pending = [(tree, False)]
+    while pending:
+        node, is_tried = pending.pop()
+        if isinstance(node, ast.Import):
+            yield from (Import(alias.name, node.lineno, is_tried) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield from (Import(f"{node.module}.{alias.name}", node.lineno, is_tried) for alias in node.names)
+        pending += [(child, is_tried or isinstance(node, ast.Try)) for child in ast.iter_child_nodes(node)]

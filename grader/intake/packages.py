@@ -1,0 +1,60 @@
+"""Imports that the demo function depends on and the sandbox cannot serve, as far as the code shows without running."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from grader import runtimes
+from grader.findings import Finding, finding
+from grader.intake import syntax
+from grader.intake.handin import Cell, HandIn
+from grader.plural import listed
+from grader.runner import stand_ins
+from grader.runner.toplevel.plan import make_plan
+from grader.runner.toplevel.syntax import imports
+
+# The modules of the pinned distributions whose names do not tell them.
+_MODULES = {
+    "absl_py": ("absl",),
+    "matplotlib": ("matplotlib", "mpl_toolkits", "pylab"),
+    "pillow": ("pil",),
+    "protobuf": ("google",),
+    "python_dateutil": ("dateutil",),
+    "pyyaml": ("yaml",),
+    "scikit_learn": ("sklearn",),
+}
+
+
+def check_packages(handin: HandIn, runtime: str) -> list[Finding]:
+    own = {part.removesuffix(".py") for path in handin.files for part in path.split("/")}
+    there = _installed(runtime) | {name.lower() for name in (*own, *sys.stdlib_module_names, *stand_ins.PACKAGES)}
+    missing = [
+        f"{package} ({place}, line {line})" for package, place, line in _needed(handin) if package.lower() not in there
+    ]
+    found = f"The demo function depends on a package that the sandbox lacks: {listed(set(missing))}."
+    return [finding("package-not-installed", found)] if missing else []
+
+
+def _installed(runtime: str) -> set[str]:
+    pins = [line.partition("==")[0] for line in runtimes.pins(runtime).read_text().splitlines() if "==" in line]
+    names = [pin.lower().replace("-", "_") for pin in pins]
+    return {module for name in names for module in _MODULES.get(name, (name,))}
+
+
+def _needed(handin: HandIn) -> Iterator[tuple[str, str, int]]:
+    """As the runner plans the top level: the program for the demo function, each helper for what is taken from it."""
+    program, wanted = handin.program, {handin.program.function}
+    modules: list[Sequence[Cell]] = [program.cells, *(list(cells) for _, cells in groupby(handin.helpers, _place))]
+    for cells in modules:
+        trees = [(cell.place, syntax.parse(cell.source)) for cell in cells]
+        is_notebook = cells is program.cells and program.file.lower().endswith(".ipynb")
+        plan = make_plan(trees, wanted, program.function, is_notebook, None)
+        wanted = wanted | plan.wanted
+        for step in plan.steps:
+            for found in imports(step.statement) if step.needed else ():
+                if not found.is_tried:
+                    yield found.name.partition(".")[0], step.place, found.line
+
+
+def _place(cell: Cell) -> str:
+    return cell.place

@@ -1,0 +1,70 @@
+"""Packages that only show progress or talk to Colab. The runtime lacks them, so they are served as doing nothing."""
+
+import ast
+import contextlib
+import importlib.abc
+import importlib.machinery
+import sys
+import types
+from typing import Any, Dict, Iterable, Optional, Set
+
+from .compat.notebook import Unseen
+from .folder import TRAINING_FILE, read_regular
+from .toplevel.syntax import imports
+
+_CALLBACK_PACKAGES = ("keras_tqdm", "livelossplot")
+PACKAGES = (
+    *_CALLBACK_PACKAGES,
+    "alive_progress",
+    "fastprogress",
+    "google.colab",
+    "ipywidgets",
+    "progress",
+    "progressbar",
+    "pyprind",
+)
+
+
+def _package_of(module: str) -> Optional[str]:
+    return next((package for package in PACKAGES if (module + ".").startswith(package + ".")), None)
+
+
+def _upload(*_: Any, **__: Any) -> Dict[str, bytes]:
+    return {TRAINING_FILE: read_regular(TRAINING_FILE)}
+
+
+def _idle_callback(*_: Any, **__: Any) -> Any:
+    return sys.modules["keras"].callbacks.Callback()
+
+
+class _StandIn(types.ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if _package_of(self.__name__) in _CALLBACK_PACKAGES and ("Keras" in name or "Callback" in name):
+            return _idle_callback
+        return {"files": Unseen(upload=_upload), "upload": _upload}.get(name, Unseen())
+
+
+class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    def __init__(self, packages: Set[str]) -> None:
+        self._packages = packages
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[importlib.machinery.ModuleSpec]:
+        served = _package_of(name) in self._packages
+        return importlib.machinery.ModuleSpec(name, self, is_package=True) if served else None
+
+    def create_module(self, spec: importlib.machinery.ModuleSpec) -> types.ModuleType:
+        return _StandIn(spec.name)
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        pass
+
+
+def provide(sources: Iterable[str]) -> None:
+    """A copy in the zip comes first. Code that imports one under `try` asks where it runs, and is told the truth."""
+    packages = set(PACKAGES)
+    for source in sources:
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            packages -= {_package_of(found.name) for found in imports(ast.parse(source)) if found.is_tried}
+    sys.meta_path.append(_Finder(packages))
