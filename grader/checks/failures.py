@@ -7,6 +7,7 @@ from grader.findings import Finding, finding
 from grader.homework import Kind
 from grader.remote import Cause, Stopped
 from grader.remote.replies import Failure, Imported, Skipped
+from grader.runner.frames import OTHER_COLUMNS
 
 MAY_BE_THE_WRONG_KERAS = ("crash", "missing-package", "demo-not-defined")
 _MOST_LISTED = 5
@@ -21,23 +22,35 @@ _REFUSALS: dict[str, Cause] = {
 
 
 def quote(failure: Failure) -> str:
-    where = f" at {failure.place}, line {failure.line}: `{failure.text}`" if failure.place else ""
-    return f"{failure.type}: {' '.join(failure.message.split())}".removesuffix(": ") + where
+    """Where a name was missing, it tells why."""
+    told = failure.cause or failure
+    where = f" at {told.place}, line {told.line}: `{told.text}`" if told.place else ""
+    if not told.type:
+        return f"{failure.type}: {failure.message}, since a statement was passed over ({told.message}){where}"
+    if told.type == OTHER_COLUMNS:
+        return told.message
+    return f"{told.type}: {' '.join(told.message.split())}".removesuffix(": ") + where
 
 
 def crashed(failure: Failure, step: str, limits: Limits, lost: Sequence[Kind], about: Kind | None = None) -> Finding:
     """`lost` holds the models that the crash leaves without a score."""
     kind, found = lost[0] if len(lost) == 1 else about, f"{step} raised {quote(failure)}."
+    if failure.type == OTHER_COLUMNS:
+        return finding("columns-vary", f"{step} gave other columns: {quote(failure)}.", kind)
     if not lost:
         return finding("crash-after-output", found, kind)
     for sign, cause in _REFUSALS.items():
         if sign in f"{failure.type} {failure.message}":
             limit = stopped(Stopped(cause), step, 0, limits)
             return finding(limit.code, f"{limit.found} It raised {quote(failure)}.", kind)
-    return finding("missing-package" if failure.type == "ModuleNotFoundError" else "crash", found, kind)
+    return finding(
+        "missing-package" if (failure.cause or failure).type == "ModuleNotFoundError" else "crash", found, kind
+    )
 
 
 def stopped(stop: Stopped, step: str, seconds: float, limits: Limits, kind: Kind | None = None) -> Finding:
+    if stop.cause == "garbled" and stop.detail:
+        return finding("not-followed", f"{step} left the grader unable to go on ({stop.detail}).", kind)
     code, what = {
         "time": ("time-limit", f"passed its time limit of {seconds:g} s"),
         "memory": ("memory-limit", f"passed the memory limit of {limits.memory_mb} MB"),

@@ -5,7 +5,7 @@ import re
 from grader.checks.failures import quote
 from grader.findings import Finding, Rejected, finding
 from grader.homework import Keras, Kind
-from grader.remote.replies import Inspected, Loaded, Trained
+from grader.remote.replies import Inspected, Loaded, Save, Trained
 
 _RECURRENT = re.compile("LSTM|GRU|RNN|Bidirectional")
 _BEYOND_AN_MLP = re.compile("Conv|Attention")
@@ -26,17 +26,26 @@ def written_by(inspected: Inspected) -> Keras | None:
     return by_major.get(inspected.keras_version.split(".")[0])
 
 
-def check(inspected: Inspected, seen: Trained, kind: Kind) -> list[Finding]:
+def check(inspected: Inspected, seen: Trained, save: Save, kind: Kind) -> list[Finding]:
     if inspected.problem:
         code, found = _PROBLEMS[inspected.problem]
         raise Rejected(finding(code, found.format(inspected.detail), kind))
-    _require_mse(inspected.losses, seen.fit.losses if seen.fit else {}, kind)
-    findings = _check_layers(inspected.layers, kind)
+    _require_mse(inspected.losses, save.losses, kind)
+    findings = _check_layers(sorted({*inspected.layers, *save.layers}), kind)
     if not seen.model_is_global and not seen.failure:
         findings.append(finding("model-not-global", "After train mode no global variable holds the saved model.", kind))
     if seen.fit is None:
         findings.append(finding("training-not-seen", "Train mode called neither fit nor train_on_batch.", kind))
     return findings
+
+
+def may_stand_in(copy: Inspected, checked: Inspected) -> bool:
+    """A copy must have the layers that the rules were checked on."""
+
+    def recurrent(model: Inspected) -> set[str]:
+        return set(filter(_RECURRENT.search, model.layers))
+
+    return copy.problem is None and recurrent(copy) == recurrent(checked)
 
 
 def _require_mse(compiled: list[str], trained_with: dict[str, bool | None], kind: Kind) -> None:

@@ -15,6 +15,8 @@ class Layout(Record):
     path: str
     has_header: bool
     columns: list[int]
+    width: int | None = None
+    """Of the table that the training file gave."""
 
 
 class Reading(Record):
@@ -66,6 +68,8 @@ class FrozenModel(Record):
     fit_shapes: list[list[int]]
     batch_size: int
     needs_program: bool = False
+    is_native: bool = False
+    """Whether the saved model is the copy in Keras 3's own format, and not the student's .h5 file."""
     harmless_crashes: list[str] = []
     """Where preprocessing crashed in the rehearsal and still gave this model its row."""
 

@@ -27,12 +27,12 @@ class NoForecast(Exception):
         self.failure = failure
 
 
-def inspect(saved: bytes, keras: Keras, sandboxes: Sandboxes) -> Inspected:
+def inspect(saved: bytes, keras: Keras, sandboxes: Sandboxes, is_native: bool = False) -> Inspected:
     if not saved:
         return Inspected(problem="unreadable", detail="the file is empty")
     runner = sandboxes.for_models(keras)
     runner.spawn("inspector", "inspection.Inspector")
-    return runner.call(Inspected, "inspect", "inspector", LOAD_SECONDS, saved)
+    return runner.call(Inspected, "inspect_native" if is_native else "inspect", "inspector", LOAD_SECONDS, saved)
 
 
 class SavedModel:
@@ -40,7 +40,7 @@ class SavedModel:
 
     def __init__(self, kind: Kind, bundle: Bundle, training: TrainingFile, sandboxes: Sandboxes) -> None:
         self._kind, self._bundle, self._training, self._sandboxes = kind, bundle, training, sandboxes
-        self.frozen = bundle.plan.models[kind]
+        self.frozen, self.content = bundle.plan.models[kind], bundle.saved[kind]
         self._width, self._label_count = len(self.frozen.reading.data.columns), len(self.frozen.reading.labels.columns)
         self._new_day = False
 
@@ -52,7 +52,8 @@ class SavedModel:
             restore(runner, self._bundle.folder, self._training)
             import_program(runner, self._kind, plan.program, plan.slow, assignment)
         arguments = {"width": self._width, "fit_shapes": self.frozen.fit_shapes, "seed": assignment.training.seed}
-        loaded = runner.call(Loaded, "load", self._kind, LOAD_SECONDS, self._bundle.saved[self._kind], **arguments)
+        is_native = self.frozen.is_native
+        loaded = runner.call(Loaded, "load", self._kind, LOAD_SECONDS, self.content, is_native=is_native, **arguments)
         if loaded.has_no_state:
             runner.workers[self._kind] = self._identity
         return loaded
@@ -60,7 +61,7 @@ class SavedModel:
     @property
     def _identity(self) -> object:
         program = self.frozen.needs_program and self._bundle.plan.program
-        return self._bundle.saved[self._kind], self._width, self.frozen.fit_shapes, program
+        return self.content, self._width, self.frozen.fit_shapes, program
 
     def require_loaded(self) -> None:
         """A model without state stays loaded from stage to stage, since loading it again would change nothing."""

@@ -1,6 +1,7 @@
 """From a zip to a frozen bundle: unpack, train, inspect, rehearse. No hidden price is involved."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from grader.checks import failures, report, saved_model
@@ -45,13 +46,16 @@ def prepare(
 
     on_stage("checking the models")
     plan = Plan(program=handin.program, keras=run.keras, slow=run.slow, model_types=run.model_types, models={})
-    bundle = Bundle(plan, run.folder, {kind: model.saved for kind, model in run.models.items()})
+    bundle = Bundle(plan, run.folder, {})
     # Both are inspected before either is loaded, since loading may run the student's code.
-    frozen = _each(run.models, lambda kind: _inspect(kind, run, sandboxes, findings), sandboxes, findings)
-    bundle = bundle.with_plan(models=frozen)
+    ways = _each(run.models, lambda kind: _inspect(kind, run, sandboxes, findings), sandboxes, findings)
     models = _each(
-        frozen, lambda kind: _load(kind, bundle, run.models[kind], training, sandboxes, findings), sandboxes, findings
+        ways,
+        lambda kind: _load(kind, ways[kind], bundle, run.models[kind], training, sandboxes, findings),
+        sandboxes,
+        findings,
     )
+    bundle = replace(bundle, saved={kind: model.content for kind, model in models.items()})
     bundle = bundle.with_plan(models={kind: model.frozen for kind, model in models.items()})
 
     rehearsal = Rehearsal(bundle, run.models, models, training, sandboxes)
@@ -96,38 +100,53 @@ def _each(
     return passed
 
 
-def _inspect(kind: Kind, run: Training, sandboxes: Sandboxes, findings: list[Finding]) -> FrozenModel:
+def _inspect(kind: Kind, run: Training, sandboxes: Sandboxes, findings: list[Finding]) -> list[FrozenModel]:
+    """The ways to load the model, in the order to try them."""
     trained = run.models[kind]
     inspected, fit = inspect(trained.saved, run.keras, sandboxes), trained.seen.fit
     if _is_2018(sandboxes) and saved_model.written_by(inspected) == "keras3":
         raise Rejected(finding("keras-too-new", "The .h5 file was written by Keras 3.", kind))
-    findings += saved_model.check(inspected, trained.seen, kind)
-    return FrozenModel(
+    findings += saved_model.check(inspected, trained.seen, trained.save, kind)
+    frozen = FrozenModel(
         reading=trained.reading,
         keras=saved_model.written_by(inspected) or run.keras,
         fit_shapes=fit.shapes if fit else [],
         batch_size=(fit and fit.batch_size) or _USUAL_BATCH_SIZE,
     )
+    native = inspect(trained.native, run.keras, sandboxes, is_native=True)
+    formats = (False, True) if saved_model.may_stand_in(native, inspected) else (False,)
+    # The student's code comes in only if the model needs it: also for a function of theirs under a name of Keras's.
+    return [
+        frozen.model_copy(update={"needs_program": needs_program, "is_native": is_native})
+        for needs_program in (False, True)
+        for is_native in formats
+    ]
 
 
 def _load(
     kind: Kind,
+    ways: list[FrozenModel],
     bundle: Bundle,
     trained: TrainedModel,
     training: TrainingFile,
     sandboxes: Sandboxes,
     findings: list[Finding],
 ) -> SavedModel:
-    witness = trained.seen.fit.witness if trained.seen.fit else None
-    # The student's code comes in only if the model needs it: also for a function of theirs under a name of Keras's.
-    for needs_program in (False, True):
-        frozen = bundle.plan.models[kind].model_copy(update={"needs_program": needs_program})
-        model = SavedModel(kind, bundle.with_plan(models={kind: frozen}), training, sandboxes)
+    def model_for(way: FrozenModel) -> SavedModel:
+        saved = {kind: trained.native if way.is_native else trained.saved}
+        return SavedModel(kind, replace(bundle.with_plan(models={kind: way}), saved=saved), training, sandboxes)
+
+    witness, differing = trained.save.witness, None
+    for model in map(model_for, ways):
         loaded = model.load()
-        differs = witness is not None and loaded.shapes is not None and not model.reproduces(witness)
-        if not loaded.failure and not differs:
+        if loaded.failure:
+            continue
+        if witness is None or loaded.shapes is None or model.reproduces(witness):
+            differing = None
             break
-    if differs:
+        differing = model
+    if differing:
+        model, loaded = differing, differing.load()
         findings.append(
             finding("model-loads-differently", "Loaded anew, the model gives other outputs than it did.", kind)
         )

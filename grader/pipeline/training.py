@@ -16,7 +16,7 @@ from grader.pipeline.importing import import_program, restore
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import TrainingFile
 from grader.remote import Runner, Stopped
-from grader.remote.replies import Entry, Failure, Preprocessed, Started, TablePair, Trained
+from grader.remote.replies import Entry, Failure, Preprocessed, Save, Started, TablePair, TableShape, Trained
 from grader.zips import zipped
 
 _WORKER = "trainer"
@@ -33,12 +33,19 @@ class Tables:
 @dataclass(frozen=True)
 class TrainedModel:
     saved: bytes
+    native: bytes
+    """The same model in Keras 3's own format. Empty where there is none."""
+    save: Save
     report: bytes | None
     seen: Trained
     tables: Tables
     reading: Reading
     rows: NDArray[np.float64]
     """What it was trained on: inputs, then labels."""
+
+
+def _layout(path: str, shape: TableShape) -> Layout:
+    return Layout(path=path, has_header=shape.has_header, columns=shape.columns, width=shape.width)
 
 
 class Training:
@@ -160,10 +167,7 @@ class Training:
 
     def _train(self, kind: Kind, written: Tables) -> TrainedModel:
         shapes, runner = written.shapes, self._runner
-        reading = Reading(
-            data=Layout(path=written.data, has_header=shapes.data.has_header, columns=shapes.data.columns),
-            labels=Layout(path=written.labels, has_header=shapes.labels.has_header, columns=shapes.labels.columns),
-        )
+        reading = Reading(data=_layout(written.data, shapes.data), labels=_layout(written.labels, shapes.labels))
         before = self._entries()
         layouts = reading.model_dump(include={"data", "labels"})
         seen = runner.call(Trained, "train", _WORKER, self._limits.train_seconds, kind=kind, layouts=layouts)
@@ -172,7 +176,9 @@ class Training:
             if not outputs.has_own_name(changed, self._student, kind, "model"):
                 raise Rejected(failures.crashed(seen.failure, "Training", self._limits, [kind]))
             self.findings.append(failures.crashed(seen.failure, "Training", self._limits, [], kind))
-        saved = self._fetch(self._output(changed, kind, "model"), self._limits.output_mb << 20)
+        path, most = self._output(changed, kind, "model"), self._limits.output_mb << 20
+        saved, save = self._fetch(path, most), runner.call(Save, "describe_save", _WORKER, path=path)
+        native = runner.download("native_copy", most, _WORKER, path=path, limit=most)
         try:
             report = self._fetch(self._output(changed, kind, "report"), _REPORT_BYTES)
         except Rejected as rejection:
@@ -184,7 +190,7 @@ class Training:
         self.findings += tables.check_use(seen, reading.labels.columns, kind)
         rows = self._rows(reading)
         self._freeze_folder()
-        return TrainedModel(saved, report, seen, written, reading, rows)
+        return TrainedModel(saved, native, save, report, seen, written, reading, rows)
 
     def _rows(self, reading: Reading) -> NDArray[np.float64]:
         # A number takes at least two bytes as text and eight here.

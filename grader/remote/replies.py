@@ -15,12 +15,18 @@ class Reply(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Failure(Reply):
+class Mishap(Reply):
     type: Text
+    """Of the exception. Empty for a top-level statement that was passed over."""
     message: Text
     place: Text
     line: Count
     text: Text
+
+
+class Failure(Mishap):
+    cause: Mishap | None = None
+    """Where a name was missing: what became of the top-level statement that should have bound it."""
 
     @property
     def site(self) -> str:
@@ -54,6 +60,7 @@ class Preprocessed(Reply):
 class TableShape(Reply):
     has_header: bool
     rows: Count
+    width: Count
     columns: list[Count]
     """Those that hold numbers, without batch_idx and a saved index."""
     distinct: Count
@@ -79,11 +86,16 @@ class Witness(Reply):
 class Fit(Reply):
     batch_size: Count | None
     shapes: list[list[Count]]
+    columns: MatchedColumns | None
+
+
+class Save(Reply):
     losses: dict[Text, bool | None]
     """Whether each loss that trained the saved model computes the MSE."""
+    layers: list[Text]
+    """The classes of its layers, also of those inside a layer or a model of the student's own."""
     witness: Witness | None
     """What the model gave for one input as it was saved."""
-    columns: MatchedColumns | None
 
 
 class Started(Reply):

@@ -26,6 +26,10 @@ class CapturedTable(Table):
     def __len__(self) -> int:
         return len(self._values)
 
+    @property
+    def width(self) -> int:
+        return len(self._spellings)
+
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> Array:
         return self._as_written(self._values[np.asarray(rows, dtype=int)], columns)
 
@@ -33,6 +37,8 @@ class CapturedTable(Table):
         return self._as_written(self._values, columns)
 
     def _as_written(self, rows: Array, columns: Sequence[int]) -> Array:
+        if len(rows) == 0:  # An empty table may have lost its columns too.
+            return np.empty((0, len(columns)))
         block = rows.take(columns, axis=1)
         for position, column in enumerate(columns):
             spell = self._spellings[column]

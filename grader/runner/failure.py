@@ -6,6 +6,7 @@ import traceback
 from typing import Any, Dict, Set
 
 from .folder import WORK
+from .toplevel import Cause
 
 
 def describe(error: BaseException, places: Set[str]) -> Dict[str, Any]:
@@ -23,3 +24,8 @@ def describe(error: BaseException, places: Set[str]) -> Dict[str, Any]:
     if len(message) > 600:  # Keras puts the cause last, under a traceback of its own.
         message = message[:200] + " ... " + message[-400:]
     return {"type": type(error).__name__, "message": message, "place": place, "line": line, "text": text[:200]}
+
+
+def describe_cause(cause: Cause) -> Dict[str, Any]:
+    place = os.path.relpath(cause.place, WORK) if os.path.isabs(cause.place) else cause.place
+    return dict(cause._asdict(), place=place, text=linecache.getline(cause.place, cause.line).strip()[:200])

@@ -1,14 +1,14 @@
 """Watches what the student's train mode hands to Keras."""
 
 import functools
+import hashlib
 import sys
 import weakref
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Callable, Dict, FrozenSet, List, MutableMapping, Optional
 
 import numpy as np
 
 from .tables import Array
-from .tensors import MOST_OUTPUTS, all_layers, as_inputs, as_rows
 
 _SAMPLE_ROWS = 32
 _KERAS_BATCH_SIZE = 32
@@ -28,7 +28,6 @@ class Fit:
         self.shapes: List[List[int]] = []
         self.batch_size = batch_size
         self.losses: Dict[str, Optional[bool]] = {}
-        self.witness: Optional[Dict[str, List[float]]] = None
         self._calls = 1
         try:
             many = isinstance(x, (list, tuple)) and all(hasattr(part, "shape") for part in x) and len(x) != len(y)
@@ -55,20 +54,12 @@ class Fit:
             self.labels = np.vstack([self.labels, later.labels[-1:]])
 
 
-def _witness(model: Any, fit: Fit) -> Optional[Dict[str, List[float]]]:
-    """One input and the model's output for it, to tell later whether the file loads as the same model."""
-    if fit.inputs is None or any(getattr(layer, "stateful", False) for layer in all_layers(model)):
-        return None
-    values = fit.inputs[-1]
-    inputs = as_inputs(np.tile(values, (fit.batch_size or 1, 1)).astype("float32"), fit.shapes)
-    given = inputs if len(inputs) > 1 else inputs[0]
-    in_graph_mode = sys.modules["tensorflow"].__version__.startswith("1.")
-    call = model.predict_on_batch if in_graph_mode else functools.partial(model, training=False)
-    try:
-        once, again = (as_rows(call(given), len(inputs[0]))[0].tolist() for _ in range(2))
-    except Exception:
-        return None
-    return {"values": values.tolist(), "outputs": once[-MOST_OUTPUTS:]} if once == again else None
+def _fingerprint(model: Any) -> FrozenSet[bytes]:
+    """Its weights, in any order. Empty for a model that has none yet."""
+    weights = model.weights if model.built else []
+    eager = not sys.modules["tensorflow"].__version__.startswith("1.")
+    values = [weight.numpy() for weight in weights] if eager else sys.modules["keras"].backend.batch_get_value(weights)
+    return frozenset(hashlib.sha256(np.asarray(value).tobytes()).digest() for value in values)
 
 
 class FitWatch:
@@ -77,19 +68,29 @@ class FitWatch:
         self._keras = sys.modules["keras"]
         self._wrap("fit", self._on_fit)
         self._wrap("train_on_batch", self._on_batch)
-        self._wrap("save", self._on_save)
+        for name in ("get_weights", "save_weights"):
+            self._wrap(name, self.note_weights)
 
     def begin(self, stop_at_fit: bool) -> None:
         self._stop_at_fit = stop_at_fit
-        self._fits: Any = weakref.WeakKeyDictionary()
+        self._fits: MutableMapping[Any, Fit] = weakref.WeakKeyDictionary()
+        self._by_weights: Dict[FrozenSet[bytes], Fit] = {}
+        self._latest_model: Any = None
         self.first: Optional[Fit] = None
         self.latest: Optional[Fit] = None
-        self.saved_model: Any = None
 
-    @property
-    def saved(self) -> Optional[Fit]:
-        """The training of the very model that was saved last."""
-        return None if self.saved_model is None else self._fits.get(self.saved_model)
+    def note_weights(self, model: Any, *_: Any, **__: Any) -> None:
+        """Call it where weights leave a model, so that another model that gets them is known by them."""
+        if model in self._fits:
+            self._by_weights[_fingerprint(model)] = self._fits[model]
+
+    def fit_of(self, model: Any) -> Optional[Fit]:
+        """The training of this model, or of the one whose weights it has: a checkpoint read back, or a copy."""
+        if model in self._fits:
+            return self._fits[model]
+        if self._latest_model is not None:
+            self.note_weights(self._latest_model)
+        return self._by_weights.get(_fingerprint(model))
 
     def _wrap(self, name: str, notice: Callable[..., None]) -> None:
         method = getattr(self._keras.Model, name)
@@ -107,6 +108,7 @@ class FitWatch:
         else:
             self._fits[model].sample_again(x, y)
         self.latest = fit = self._fits[model]
+        self._latest_model = model
         self.first = self.first or fit
         if self._stop_at_fit:
             raise ReachedFit
@@ -117,11 +119,6 @@ class FitWatch:
 
     def _on_batch(self, model: Any, x: Any = None, y: Any = None, *_: Any, **__: Any) -> None:
         self._on_fit(model, x, y, len(y) if hasattr(y, "__len__") else None)
-
-    def _on_save(self, model: Any, *_: Any, **__: Any) -> None:
-        self.saved_model = model
-        if self.saved:
-            self.saved.witness = _witness(model, self.saved)
 
     def _computes_mse(self, loss: Any) -> Optional[bool]:
         """Judges a loss by its values, since a function can have any name. None where it cannot be called."""

@@ -1,8 +1,10 @@
 """Reads a saved model with h5py alone, so that none of its code runs."""
 
 import ctypes
+import io
 import json
-from typing import Any, Dict, Iterator, Optional
+import zipfile
+from typing import Any, Dict, Iterator, List, Optional
 
 from . import folder
 
@@ -25,14 +27,28 @@ class Inspector:
                 return {
                     "keras_version": _text(file.attrs.get("keras_version", ""))[:20],
                     "losses": sorted({name[:100] for name in _loss_names(training.get("loss"))}),
-                    "layers": sorted(
-                        {name[:100] for name in _layer_classes(json.loads(_text(file.attrs["model_config"])))}
-                    ),
+                    "layers": _layers(json.loads(_text(file.attrs["model_config"]))),
                 }
         except Exception as error:
             return {"problem": "unreadable", "detail": str(error)[:200]}
         finally:
             folder.remove(_MODEL_FILE)
+
+    def inspect_native(self, blob: bytes) -> Dict[str, Any]:
+        """Keras 3's own format: a zip, with the weights in an HDF5 file."""
+        import h5py
+
+        try:
+            with zipfile.ZipFile(io.BytesIO(blob)) as archive:
+                config, weights = json.loads(archive.read("config.json")), archive.read("model.weights.h5")
+            with h5py.File(io.BytesIO(weights), "r") as file:
+                return {"problem": "links"} if _outside_reference(file) else {"layers": _layers(config)}
+        except Exception:
+            return {"problem": "unreadable"}
+
+
+def _layers(config: Any) -> List[str]:
+    return sorted({name[:100] for name in _layer_classes(config)})
 
 
 def _text(attribute: Any) -> str:

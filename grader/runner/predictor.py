@@ -2,19 +2,22 @@
 
 import builtins
 import importlib
+import inspect
 import json
 import sys
+import zipfile
 from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
-from . import failure, folder
+from . import folder
 from .script import Script
 from .seeds import seed_everything
 from .tables import Array
 from .tensors import MOST_OUTPUTS, all_layers, as_inputs, as_rows
 
-_MODEL_FILE = "/tmp/loaded.h5"
+_H5_FILE, _NATIVE_FILE = "/tmp/loaded.h5", "/tmp/loaded.keras"
+_BASE_OPTIONS = ("name", "trainable", "dtype")
 _ONLY_FOR_TRAINING = {"initializer": "Zeros", "regularizer": None, "constraint": None}
 # TensorFlow calls these stateful. They only read weights, run a body that is judged too, or never run on a CPU.
 _KEEP_NO_STATE = {"ReadVariableOp", "While", "If", "StatefulPartitionedCall", "Assert", "CudnnRNN", "CudnnRNNV3"}
@@ -23,17 +26,21 @@ _KEEP_NO_STATE = {"ReadVariableOp", "While", "If", "StatefulPartitionedCall", "A
 class Predictor(Script):
     _has_no_state = False
 
-    def load(self, blob: bytes, width: int, fit_shapes: List[List[int]], seed: int) -> Dict[str, Any]:
+    def load(self, blob: bytes, is_native: bool, width: int, fit_shapes: List[List[int]], seed: int) -> Dict[str, Any]:
         """`width` is the number of values in a row. Custom objects come from the program, if it was imported."""
         keras = sys.modules["keras"]
         seed_everything(seed)
-        folder.write(_MODEL_FILE, blob)
+        path = _NATIVE_FILE if is_native else _H5_FILE
+        folder.write(path, blob)
         try:
-            custom_objects = self._custom_objects(_simplify_config(_MODEL_FILE))
+            custom_objects = self._custom_objects(_native_config(path) if is_native else _simplify_config(path))
             # A Lambda is code, and this is the sandbox.
             unsafe = {"safe_mode": False} if keras.__version__.startswith("3.") else {}
-            self._model = keras.models.load_model(_MODEL_FILE, custom_objects, compile=False, **unsafe)
-            declared = [_dimensions(tensor) for tensor in self._model.inputs]
+            self._model = keras.models.load_model(path, custom_objects, compile=False, **unsafe)
+            # A subclass of Model declares no inputs.
+            as_fitted = [keras.Input(shape) for shape in fit_shapes or [[width]]] if is_native else []
+            self._inputs = getattr(self._model, "inputs", None) or as_fitted
+            declared = [_dimensions(tensor) for tensor in self._inputs]
             shapes = _resolve([shape[1:] for shape in declared], fit_shapes, width)
             if shapes is None:
                 return {"declared": declared}
@@ -43,9 +50,9 @@ class Predictor(Script):
             self.reset()
             return {"declared": declared, "shapes": shapes, "has_no_state": self._has_no_state}
         except BaseException as error:
-            return {"failure": failure.describe(error, self.places)}
+            return {"failure": self.describe_error(error)}
         finally:
-            folder.remove(_MODEL_FILE)
+            folder.remove(path)
 
     def _custom_objects(self, config: str) -> Dict[str, Any]:
         if not self.places:
@@ -58,14 +65,18 @@ class Predictor(Script):
         homes = {module.__name__ for module in own + [self.module]}
         # Only those that the model names, or one could take the place of something that Keras looks up itself.
         named = {name: value for name, value in names.items() if json.dumps(name) in config}
-        return {name: value for name, value in named.items() if getattr(value, "__module__", None) in homes}
+        objects = {name: value for name, value in named.items() if getattr(value, "__module__", None) in homes}
+        for value in objects.values():
+            if isinstance(value, type) and issubclass(value, sys.modules["keras"].layers.Layer):
+                _spare_base_options(value)
+        return objects
 
     def _compile(self) -> Callable[[List[Array]], Any]:
         tf = importlib.import_module("tensorflow")
         model = self._model
         if tf.__version__.startswith("1."):
             return lambda inputs: model.predict_on_batch(inputs)
-        dtypes = [tf.as_dtype(tensor.dtype) for tensor in model.inputs]
+        dtypes = [tf.as_dtype(tensor.dtype) for tensor in self._inputs]
         specs = [tf.TensorSpec([self._fixed_batch, *shape], dtype) for shape, dtype in zip(self._shapes, dtypes)]
         call = tf.function(lambda *inputs: model(list(inputs) if len(inputs) > 1 else inputs[0], training=False))
         traced = call.get_concrete_function(*specs)
@@ -92,7 +103,7 @@ class Predictor(Script):
                 self.reset()
             return {"outputs": self._outputs(np.array([values], dtype=float))[0, -MOST_OUTPUTS:].tolist()}
         except BaseException as error:
-            return {"failure": failure.describe(error, self.places)}
+            return {"failure": self.describe_error(error)}
 
     def average_batch_loss(self, blob: bytes, width: int, label_count: int, batch_size: int) -> Dict[str, Any]:
         """The homework's own figure, over rows of inputs and then labels."""
@@ -105,6 +116,21 @@ class Predictor(Script):
             return {"loss": float(np.mean([np.mean(error**2) for error in errors]))}
         except Exception:
             return {"loss": None}
+
+
+def _spare_base_options(layer: Any) -> None:
+    """Keras saves a name and the like with every layer, also where the student's constructor takes no such thing."""
+    takes = inspect.signature(layer.__init__).parameters
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in takes.values())
+    if takes_any or "from_config" in vars(layer):
+        return
+    refused = set(_BASE_OPTIONS) - set(takes)
+    layer.from_config = classmethod(lambda own, config: own(**{key: config[key] for key in set(config) - refused}))
+
+
+def _native_config(path: str) -> str:
+    with zipfile.ZipFile(path) as archive:
+        return archive.read("config.json").decode()
 
 
 def _simplify_config(path: str) -> str:

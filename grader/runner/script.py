@@ -5,7 +5,8 @@ import sys
 from types import ModuleType
 from typing import Any, Dict, List, Optional, Set
 
-from . import failure, toplevel
+from . import elsewhere, failure, stand_ins, toplevel
+from .compat.notebook import close_figures
 from .folder import WORK
 from .seeds import seed_everything
 
@@ -19,6 +20,7 @@ class Script:
 
     def __init__(self) -> None:
         self.places: Set[str] = set()
+        self._causes = toplevel.Causes()
 
     def import_program(
         self, program: Dict[str, Any], setup_seconds: float, slow: List[int], seed: int
@@ -26,9 +28,11 @@ class Script:
         cells = [(cell["place"], cell["source"]) for cell in program["cells"]]
         self.places, self._function, self._seed = {place for place, _ in cells}, program["function"], seed
         sys.path.insert(0, WORK)
+        elsewhere.install()
+        stand_ins.provide(source for _, source in cells)
         seed_everything(seed)
         loaded = toplevel.load(cells, program["file"], self._function, setup_seconds, slow, self.only_mode)
-        self.module = loaded.module
+        self.module, self._causes = loaded.module, loaded.causes
         return {
             "has_demo": callable(getattr(self.module, self._function, None)),
             "skipped": [dict(item._asdict(), reason=item.reason[:300]) for item in loaded.skipped[:200]],
@@ -38,13 +42,18 @@ class Script:
     def demo(self, in_x: str, in_y: Optional[str], mode: str, model_type: Optional[str], header: bool) -> Failure:
         os.chdir(WORK)
         seed_everything(self._seed)
+        close_figures()
         try:
             toplevel.call_demo(getattr(self.module, self._function), in_x, in_y, mode, model_type, header)
         except SystemExit as error:  # A quiet exit is one way to return; the files are the evidence.
-            return failure.describe(error, self.places) if error.code else None
+            return self.describe_error(error) if error.code else None
         except BaseException as error:
-            return failure.describe(error, self.places)
+            return self.describe_error(error)
         return None
+
+    def describe_error(self, error: BaseException) -> Dict[str, Any]:
+        cause = self._causes.of(error)
+        return dict(failure.describe(error, self.places), cause=cause and failure.describe_cause(cause))
 
     def preprocess(self, in_x: str, model_types: List[Optional[str]], header: bool) -> Failure:
         failures = [self.demo(in_x, None, "preprocessing", model_type, header) for model_type in model_types]

@@ -6,6 +6,19 @@ from typing import Any
 
 from . import frames
 
+_LIMITS = {errno.ENOSPC: "disk", errno.EAGAIN: "processes"}
+# What a folder answers once the student's code has locked, replaced or nested its contents.
+_LEFT_BY_THE_STUDENT = {
+    errno.EACCES,
+    errno.EEXIST,
+    errno.EISDIR,
+    errno.ELOOP,
+    errno.ENAMETOOLONG,
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.ENXIO,
+}
+
 
 def answer(service: Any, request: frames.Message, blob: bytes) -> bytes:
     """A method gets the blob if there is one, and returns plain data or bytes."""
@@ -18,5 +31,10 @@ def answer(service: Any, request: frames.Message, blob: bytes) -> bytes:
     except MemoryError:
         return frames.encode({"stopped": "memory"})
     except Exception as error:
-        limit = {errno.ENOSPC: "disk", errno.EAGAIN: "processes"}.get(getattr(error, "errno", 0))
-        return frames.encode({"stopped": limit} if limit else {"bug": traceback.format_exc()[-4000:]})
+        traceback.print_exc()
+        number = getattr(error, "errno", 0)
+        if number in _LIMITS:
+            return frames.encode({"stopped": _LIMITS[number]})
+        if number in _LEFT_BY_THE_STUDENT or isinstance(error, RecursionError):
+            return frames.encode({"stopped": "garbled", "detail": f"{type(error).__name__}: {error}"})
+        return frames.encode({"bug": traceback.format_exc()[-4000:]})

@@ -18,6 +18,10 @@ class Table:
     def __len__(self) -> int:
         raise NotImplementedError
 
+    @property
+    def width(self) -> int:
+        raise NotImplementedError
+
     def block(self, rows: Sequence[int], columns: Sequence[int]) -> Array:
         """The numbers as a reader of the file gets them, NaN for a cell that is none."""
         raise NotImplementedError
@@ -123,6 +127,7 @@ def _describe(path: str, has_header: bool) -> Dict[str, Any]:
     return {
         "has_header": has_header,
         "rows": len(table),
+        "width": table.width,
         "columns": kept,
         "distinct": len(np.unique(values[np.isfinite(values)])),
     }

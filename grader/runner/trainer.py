@@ -6,6 +6,7 @@ from typing import Any, Dict, List, Optional
 from . import columns, tables
 from .fits import Fit, FitWatch, ReachedFit
 from .rows import Run
+from .saves import SaveWatch
 from .script import Script
 
 
@@ -15,6 +16,7 @@ class Trainer(Script):
     def __init__(self) -> None:
         super().__init__()
         self._watch = FitWatch()
+        self._saves = SaveWatch(self._watch)
 
     def write_tables(self, in_x: str, model_types: List[Optional[str]], header: bool) -> Dict[str, Any]:
         return {"failure": self.preprocess(in_x, model_types, header)}
@@ -26,8 +28,9 @@ class Trainer(Script):
         # Read first: train mode may rewrite or remove its input.
         self._files = {role: tables.TextTable(at["path"], at["has_header"]) for role, at in layouts.items()}
         self._watch.begin(stop_at_fit=False)
+        self._saves.begin()
         failure = self.demo(layouts["data"]["path"], layouts["labels"]["path"], "train", kind, True)
-        fit = self._watch.saved or self._watch.latest
+        fit = self._saves.fit or self._watch.latest
         return {
             "failure": failure,
             "device": self._device(),
@@ -35,6 +38,14 @@ class Trainer(Script):
             "first_fit_rows": self._watch.first and self._watch.first.rows,
             "fit": fit and self._report(fit, layouts),
         }
+
+    def describe_save(self, path: str) -> Dict[str, Any]:
+        save = self._saves.of(path)
+        return {"losses": save.losses, "layers": save.layers, "witness": save.witness}
+
+    def native_copy(self, path: str, limit: int) -> bytes:
+        native = self._saves.of(path).native
+        return native if len(native) <= limit else b""
 
     def matrix(self, data: List[int], labels: List[int]) -> bytes:
         """These columns of the files that the last training was given."""
@@ -54,17 +65,10 @@ class Trainer(Script):
             data, labels = (file.columns(range(file.width)) for file in (self._files["data"], self._files["labels"]))
             usual = {role: layout["columns"] for role, layout in layouts.items()}
             matched = columns.match(data, labels, fit.inputs, fit.labels, usual)
-        losses, witness = (fit.losses, fit.witness) if fit is self._watch.saved else ({}, None)
-        return {
-            "batch_size": fit.batch_size,
-            "shapes": fit.shapes,
-            "losses": losses,
-            "witness": witness,
-            "columns": matched,
-        }
+        return {"batch_size": fit.batch_size, "shapes": fit.shapes, "columns": matched}
 
     def _device(self) -> str:
-        weights = getattr(self._watch.saved_model, "weights", None)
+        weights = getattr(self._saves.model, "weights", None)
         variable = weights[0] if weights else None
         device = getattr(variable, "device", None) or getattr(getattr(variable, "value", None), "device", None)
         return str(device or sys.modules["tensorflow"].test.gpu_device_name() or "CPU:0").split("device:")[-1]
@@ -74,7 +78,7 @@ class Trainer(Script):
         values: List[Any] = []
         for value in [*vars(self.module).values(), *getattr(demo, "__globals__", {}).values()]:
             values += value.values() if type(value) is dict else value if type(value) is list else [value]
-        saved = self._watch.saved_model
+        saved = self._saves.model
         return any(
             isinstance(value, sys.modules["keras"].Model) if saved is None else value is saved for value in values
         )

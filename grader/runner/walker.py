@@ -9,6 +9,7 @@ import numpy as np
 
 from . import folder
 from .capture import Capture
+from .frames import OTHER_COLUMNS
 from .rereading import PriceFile, Rereading
 from .rows import Change, Run, changes, label_with_same_data
 from .script import Failure, Script
@@ -25,6 +26,10 @@ Runs = Dict[str, Run]
 
 
 class _NotWritten(Exception):
+    pass
+
+
+class _OtherColumns(Exception):
     pass
 
 
@@ -55,14 +60,20 @@ class Walker(Script):
                 data, labels = (self._table(reading[role]) for role in _ROLES)
             except OSError:
                 continue
+            except _OtherColumns as error:
+                self._failure = {"type": OTHER_COLUMNS, "message": str(error), "place": "", "line": 0, "text": ""}
+                continue
             runs[kind] = Run(data, reading["data"]["columns"], labels.columns(reading["labels"]["columns"]))
         return runs
 
     def _table(self, layout: Dict[str, Any]) -> Table:
         path = os.path.join(folder.WORK, layout["path"])
-        if path in self._capture.tables:
-            return self._capture.tables[path]
-        return TextTable(path, layout["has_header"])
+        table = self._capture.tables[path] if path in self._capture.tables else TextTable(path, layout["has_header"])
+        # With another width there is no telling which column is which.
+        if len(table) and (table.width <= max(layout["columns"]) or layout.get("width") not in (None, table.width)):
+            trained = layout.get("width") or "more"
+            raise _OtherColumns(f"{layout['path']} has {table.width} columns, where the training file gave {trained}")
+        return table
 
     def locate(
         self,

@@ -47,7 +47,12 @@ class Worker:
 
     def receive(self) -> Tuple[frames.Message, bytes]:
         try:
-            return frames.decode(self._read, _MAX_BLOB)
+            message, blob = frames.decode(self._read, _MAX_BLOB)
+            if "bug" not in message:
+                return message, blob
+            # A worker holds the student's code or model, which can break any step of ours, and would on every retry.
+            self.kill()
+            return {"stopped": "garbled", "detail": str(message["bug"]).strip().rpartition("\n")[2] or "?"}, b""
         except TimeoutError:
             cause = "time"
         except EOFError:

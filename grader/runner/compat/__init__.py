@@ -2,7 +2,7 @@
 
 import importlib
 
-from . import diagrams, original
+from . import diagrams, notebook, original, parallel
 
 FLAVOURS = ("keras2", "keras3")
 
@@ -15,7 +15,9 @@ def install(flavour: str) -> None:
     if flavour not in FLAVOURS:
         raise ValueError(f"Unknown flavour {flavour!r}; expected one of {FLAVOURS}")
     diagrams.install()
+    parallel.install()
     tensorflow = importlib.import_module("tensorflow")
+    notebook.install()
     if tensorflow.__version__.startswith("1."):
         original.install()
         return

@@ -4,7 +4,7 @@ import functools
 import importlib.machinery
 import sys
 import types
-from typing import Any, Callable, Dict, Mapping
+from typing import Any, Callable, Dict, List, Mapping
 
 Function = Callable[..., Any]
 
@@ -68,28 +68,33 @@ def new_module(path: str, members: Mapping[str, Any]) -> Any:
 
 
 class _ImportWatcher:
-    def __init__(self, path: str, adapt: Callable[[Any], None]) -> None:
-        self.path = path
-        self.adapt = adapt
+    def __init__(self) -> None:
+        self.adapters: Dict[str, List[Callable[[Any], None]]] = {}
 
     def find_spec(self, path: str, search: Any = None, target: Any = None) -> Any:
-        spec = importlib.machinery.PathFinder.find_spec(path, search) if path == self.path else None
+        spec = importlib.machinery.PathFinder.find_spec(path, search) if path in self.adapters else None
         if spec is not None:
 
             @around(spec.loader, "exec_module")
             def run_then_adapt(original: Function, module: Any) -> None:
                 original(module)
-                self.adapt(module)
+                for adapt in self.adapters[path]:
+                    adapt(module)
 
         return spec
+
+
+_watcher = _ImportWatcher()
 
 
 def when_imported(path: str, adapt: Callable[[Any], None]) -> None:
     """Adapts a module without making code that never uses it pay for the import."""
     if path in sys.modules:
         adapt(sys.modules[path])
-    else:
-        sys.meta_path.insert(0, _ImportWatcher(path, adapt))
+        return
+    _watcher.adapters.setdefault(path, []).append(adapt)
+    if _watcher not in sys.meta_path:
+        sys.meta_path.insert(0, _watcher)
 
 
 def ignore(*args: Any, **kwargs: Any) -> None:

@@ -12,10 +12,12 @@ import types
 import zlib
 from typing import Any, Dict, List, NamedTuple, Optional, Set, Tuple
 
+from .causes import Cause, Causes
 from .guard import Cut, Guard
 from .plan import Step, make_plan
 from .shell import provide_ipython
 from .state import Snapshot, Watched
+from .syntax import bound_by
 
 _FUTURE_FLAGS = getattr(getattr(__future__, "annotations", None), "compiler_flag", 0)
 _STEPS_A_FILE = 2**20
@@ -37,6 +39,7 @@ class Loaded(NamedTuple):
     module: types.ModuleType
     skipped: List[Skipped]
     slow: List[int]
+    causes: Causes
 
 
 def load(
@@ -65,7 +68,8 @@ def load(
         try:
             trees.append((place, ast.parse(source, place)))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            loader.skipped.append(Skipped(place, getattr(error, "lineno", None) or 1, _reason(error), False))
+            line = getattr(error, "lineno", None) or 1
+            loader.skipped.append(Skipped(place, line, _raised(error, place, line).reason, False))
     try:
         loader.execute(module, file, trees, {function})
     finally:
@@ -75,7 +79,7 @@ def load(
     for key, value in list(vars(module).items()):
         if isinstance(value, (type, types.FunctionType)) and value.__module__ == name:
             vars(sys.modules["__main__"]).setdefault(key, value)
-    return Loaded(module, loader.skipped, loader.slow)
+    return Loaded(module, loader.skipped, loader.slow, loader.causes)
 
 
 class _Loader(importlib.abc.MetaPathFinder):
@@ -85,6 +89,7 @@ class _Loader(importlib.abc.MetaPathFinder):
         self.guard = Guard(seconds)
         self.slow = list(slow)
         self.skipped: List[Skipped] = []
+        self.causes = Causes()
         self.wanted: Set[str] = set()
         self.watched: Watched = []
 
@@ -160,8 +165,10 @@ class _TopLevel:
             return False
         except BaseException as error:
             # As in a notebook, what it did before the error stays: that is the same on every import.
-            self._report(step, _reason(error), step.needed)
+            cause = self.loader.causes.of(error) or _raised(error, step.place, step.statement.lineno)
+            self._report(step, cause, step.needed)
         else:
+            self.loader.causes.forget(step.replaces)
             self.unfinished -= step.replaces
         return True
 
@@ -174,18 +181,20 @@ class _TopLevel:
 
     def _leave(self, step: Step, reason: str, needed: bool = False) -> None:
         self.unfinished |= {name for name in step.writes if not isinstance(self.namespace.get(name), types.ModuleType)}
-        self._report(step, reason, step.needed or needed)
+        self._report(step, Cause("", reason, step.place, step.statement.lineno), step.needed or needed)
 
-    def _report(self, step: Step, reason: str, needed: bool) -> None:
+    def _report(self, step: Step, cause: Cause, needed: bool) -> None:
+        self.loader.causes.note(step.writes | bound_by(step.statement), cause)
         place = os.path.relpath(step.place, self.loader.folder) if os.path.isabs(step.place) else step.place
-        self.loader.skipped.append(Skipped(place, step.statement.lineno, reason, needed))
+        self.loader.skipped.append(Skipped(place, step.statement.lineno, cause.reason, needed))
 
 
-def _reason(error: BaseException) -> str:
+def _raised(error: BaseException, place: str, line: int) -> Cause:
     try:
-        return f"{type(error).__name__}: {error}"[:_MAX_REASON]
+        message = str(error)[:_MAX_REASON]
     except Exception:
-        return type(error).__name__
+        message = ""
+    return Cause(type(error).__name__, message, place, line)
 
 
 def _remember_lines(cells: List[Tuple[str, str]]) -> None:

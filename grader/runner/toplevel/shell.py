@@ -3,6 +3,8 @@
 import builtins
 from typing import Any, List
 
+from ..compat.notebook import Unseen
+
 
 class _Shell:
     """Takes any magic or shell line, and does nothing. Those that hold Python were unwrapped before they came here."""
@@ -15,4 +17,4 @@ class _Shell:
 
 
 def provide_ipython() -> None:
-    vars(builtins).update(get_ipython=_Shell, display=lambda *_, **__: None)
+    vars(builtins).update(get_ipython=_Shell, display=Unseen())

@@ -321,6 +321,41 @@ def case_session_and_graph_scopes():
     return [first, second]
 
 
+def case_initializers_that_take_only_a_shape():
+    class Halves(keras.initializers.Initializer):
+        def __call__(self, shape):
+            return K.constant(0.5, shape=shape)
+
+    model = Sequential([Dense(2, input_dim=4, kernel_initializer=lambda shape: np.full(shape, 0.25))])
+    model.add(Dense(1, kernel_initializer=Halves()))
+    return model.predict(X[:2])
+
+
+def case_a_layer_that_lists_its_own_weights():
+    class Scale(keras.layers.Layer):
+        def build(self, shape):
+            self.factor = K.variable(np.ones(4))
+            self.trainable_weights = [self.factor]
+
+        def call(self, x):
+            return x * self.factor
+
+    return losses(ending_in_dense(Scale(input_shape=(4,))))
+
+
+def case_arguments_that_were_passed_over():
+    model = fixed(Sequential([Dense(1, input_dim=4), keras.layers.Dropout(20)]), metrics=["mse", "mse"])
+    return losses(model, class_weight="auto")
+
+
+def case_attributes_of_a_model():
+    model = mlp(metrics=["mae"])
+    model.name = "mine"
+    first_layer = K.function([model.input, K.learning_phase()], [model.layers[0].output])
+    again = keras.models.model_from_json(model.model.to_json())
+    return [model.metrics_names, model.name, len(again.layers), first_layer([X[:2], 0]), K.image_dim_ordering()]
+
+
 def case_contrib_keras():
     from tensorflow.contrib import keras as contrib
     from tensorflow.python.keras.layers import LSTM

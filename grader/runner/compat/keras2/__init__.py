@@ -1,9 +1,9 @@
 """Keras 2.2.0 on tf-keras."""
 
-from . import callbacks, layers, models, optimizers, paths, training, weights
+from . import callbacks, layers, leniency, models, optimizers, paths, training, weights
 
 
 def install() -> None:
     # Paths come last: the old modules copy what the other parts put in place.
-    for part in (layers, weights, optimizers, callbacks, models, training, paths):
+    for part in (layers, weights, optimizers, callbacks, models, training, leniency, paths):
         part.install()

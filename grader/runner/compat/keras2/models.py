@@ -44,7 +44,12 @@ def _compile(
     *args: Any,
     **kwargs: Any,
 ) -> None:
-    original(model, optimizer, loss, tf.nest.map_structure(_old_metric_name, metrics), *args, **kwargs)
+    metrics = tf.nest.map_structure(_old_metric_name, metrics)
+    if isinstance(metrics, list):  # One could be named twice.
+        metrics = [
+            metric for at, metric in enumerate(metrics) if not (isinstance(metric, str) and metric in metrics[:at])
+        ]
+    original(model, optimizer, loss, metrics, *args, **kwargs)
 
 
 def binary_accuracy(y_true: Any, y_pred: Any) -> Any:

@@ -94,6 +94,8 @@ def _pass_on(original: Function, model: Any, settings: Dict[str, Any]) -> Any:
 
 
 def _fit(original: Function, model: Any, settings: Dict[str, Any]) -> Any:
+    if not isinstance(settings.get("class_weight"), dict):  # Any other, such as "auto", was ignored.
+        settings.pop("class_weight", None)
     rows, validation = _rows(settings.get("x")), settings.get("validation_data")
     if rows and validation is None and settings.get("validation_split"):
         split = int(rows * (1 - settings["validation_split"]))
