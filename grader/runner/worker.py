@@ -5,10 +5,9 @@ import os
 import select
 import signal
 import sys
-import time
 from typing import Any, Callable, Iterable, Optional, Tuple
 
-from . import frames
+from . import clock, frames
 from .log import Log
 from .serving import answer
 
@@ -39,7 +38,7 @@ class Worker:
         os.close(replies)
 
     def send(self, request: frames.Message, blob: bytes = b"") -> None:
-        self._deadline = time.monotonic() + request["seconds"]
+        self._deadline = clock.now() + request["seconds"]
         unsent = memoryview(frames.encode(request, blob))
         with contextlib.suppress(BrokenPipeError):  # `receive` tells how it ended.
             while unsent:
@@ -65,10 +64,9 @@ class Worker:
 
     def _read(self, size: int) -> bytes:
         while len(self._unread) < size:
-            left = self._deadline - time.monotonic()
-            if left <= 0:
+            if clock.now() >= self._deadline:
                 raise TimeoutError
-            ready = select.select([self.replies, self._log.reader], [], [], min(left, _LOOK_FOR_EXIT_EVERY))[0]
+            ready = select.select([self.replies, self._log.reader], [], [], _LOOK_FOR_EXIT_EVERY)[0]
             if self._log.reader in ready:
                 self._log.drain()
             if self.replies in ready:

@@ -25,6 +25,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", list(sys.argv))
     monkeypatch.setattr(guard, "EXPERIMENT_SECONDS", 0.05)
     monkeypatch.setattr(guard, "_TICK", 0.02)
+    monkeypatch.setattr(guard.clock, "now", time.monotonic)  # Only a sandbox has a clock of its own.
     yield tmp_path
     for name, module in list(sys.modules.items()):
         if str(vars(module).get("__file__") if hasattr(module, "__dict__") else "").startswith(str(tmp_path)):

@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
+from .. import clock
+
 EXPERIMENT_SECONDS = 2.0
 ALL_EXPERIMENTS_SECONDS = 5.0
 _TICK = 0.05
 _FEWEST_TICKS = 4
-"""Any statement gets this many, whatever is left. One pause of the garbage collector is one tick."""
-_WAITING_WEIGHT = 0.25
-"""An experiment is charged its CPU time, so that a busy machine cuts the same ones, or this share of the clock's."""
+"""Any statement gets the time of this many, whatever is left. One pause of the garbage collector is at most two."""
 
 _TRAINS, _RUNS = "it trains a model", "it runs a model"
 _KERAS_MODULES = ("keras", "keras.models", "tf_keras", "tensorflow.python.keras.models")
@@ -37,7 +37,7 @@ class _Run:
     def __init__(self, protected: bool, matters: Callable[[Any], bool]) -> None:
         self.protected, self.matters = protected, matters
         self.frame: Optional[FrameType] = None
-        self.spent, self.ticks = 0.0, 0
+        self.spent, self.ticks = 0.0, 0.0
         self.cut: Optional[str] = None
 
 
@@ -50,7 +50,7 @@ class Guard:
         self._runs: List[_Run] = []
         """More than one while a statement imports a helper module."""
         self._patches: Dict[Tuple[Any, str], Tuple[Any, Any]] = {}
-        self._clocks = (0.0, 0.0)
+        self._latest = 0.0
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -64,7 +64,7 @@ class Guard:
         # The built-in exit() would also close standard input.
         for owner, name in ((os, "_exit"), (builtins, "exit"), (builtins, "quit")):
             self._patch(owner, name, self._exiting)
-        self._clocks = (time.monotonic(), time.process_time())
+        self._latest = clock.now()
         handler = signal.signal(signal.SIGALRM, self._tick)
         alarm, interval = signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
         started = time.monotonic()
@@ -112,18 +112,17 @@ class Guard:
         return []
 
     def _tick(self, _signal: int, frame: Optional[FrameType]) -> None:
-        before, self._clocks = self._clocks, (time.monotonic(), time.process_time())
-        wall, cpu = self._clocks[0] - before[0], self._clocks[1] - before[1]
+        before, self._latest = self._latest, clock.now()
+        charge = self._latest - before
         frames = self._frames(frame)
         if not frames or any(each.f_code is Guard._cut.__code__ for each in frames):
             return
         run = self._runs[-1]
-        run.ticks += 1
+        run.ticks += min(charge / _TICK, _FEWEST_TICKS / 2)
         if run.protected:
-            self._protected_left -= wall
+            self._protected_left -= charge
             over = self._protected_left < 0
         else:
-            charge = max(min(cpu, wall), wall * _WAITING_WEIGHT)
             run.spent += charge
             self._experiments_left -= charge
             over = run.spent > EXPERIMENT_SECONDS or self._experiments_left < 0
