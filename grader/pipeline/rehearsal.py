@@ -19,6 +19,7 @@ from grader.pipeline.training import TrainedModel
 from grader.prices.days import TrainingFile
 from grader.remote import Stopped
 from grader.remote.replies import Located
+from grader.runner.frames import OTHER_COLUMNS
 from grader.scoring.decoy import DayFiles, Extent
 from grader.scoring.timeline import scored_minutes
 
@@ -119,7 +120,9 @@ class Rehearsal:
         """Adds days to the file for as long as that gives more minutes a row."""
         count, kinds = len(self._training.days), set(self.bundle.plan.models)
         first = best = latest = self._stage.attempt(Extent(1, 1))
-        while best.rows_found < len(kinds) * len(best.results) and not self._ignores_in_x(first):
+        # A few more days may give the training file's columns here, and lack one in a week with a holiday.
+        varies = any(result.failure and result.failure.type == OTHER_COLUMNS for result in first.results)
+        while best.rows_found < len(kinds) * len(best.results) and not varies and not self._ignores_in_x(first):
             before, after = latest.days.before, latest.days.after
             loses_the_end = latest.results[0].rows.keys() - latest.results[-1].rows.keys()
             days = Extent(before, after + 2) if loses_the_end else Extent(2 * before, max(after, before + 1))

@@ -171,7 +171,7 @@ def test_a_missing_name_is_told_by_why_it_is_missing(grade):
 
 
 def test_columns_that_depend_on_the_files_length_are_never_read_out_of_place(grade):
-    encode = "x, y = slide(p); x = np.c_[x[:, [0] * (10 - len(p) // 391)], x]"
+    encode = "x, y = slide(p); x = np.c_[x[:, [0] * max(6 - len(p) // 391, 1)], x]"
     graded = grade(LAST_MINUTES, encode=encode, train="x = x[:, -6:]")
     graded.assert_right()
     assert "columns, where the training file gave" in graded.message("hard-coded-row-count")
