@@ -6,15 +6,15 @@ PYTHON ?= $$(for name in python3.11 python3 python3.14 python3.13 python3.12; do
 	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test test-slow test-all test-engine lint bench study reference latex docs wheel setup setup-2018 environment bubblewrap browser servers
+.PHONY: demo test test-slow test-all test-engine test-cuda lint bench study reference latex docs wheel setup setup-2018 environment bubblewrap browser servers
 .NOTPARALLEL:
 
 demo: setup
 	$(BIN)/grader demo
 
-# Each test belongs to exactly one of test, test-slow and test-engine.
+# Each test belongs to exactly one of test, test-slow, test-engine and test-cuda.
 test: environment setup browser servers .venv/study/installed
-	$(BIN)/pytest -n 2 -m "not slow and not engine"
+	$(BIN)/pytest -n 2 -m "not slow and not engine and not cuda"
 	$(STUDY)/pytest --confcutdir tests/study tests/study/test_study.py
 
 test-slow: environment setup setup-2018 browser servers
@@ -25,6 +25,10 @@ test-all: test test-slow
 # Not part of test-all, because it kills and restarts the Docker engine.
 test-engine: environment
 	$(BIN)/pytest -m engine tests/cluster
+
+# Not part of test-all, because it downloads 3 GB of CUDA. It needs no GPU.
+test-cuda: environment
+	$(BIN)/pytest -m cuda tests/machine/test_cuda.py
 
 lint: environment
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
 """Trains a hand-in, and again where the failure may lie with how it was run."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from grader.checks import failures, runtime_2018
+from grader.errors import Fault
 from grader.findings import finding
 from grader.homework import KINDS, Keras
 from grader.intake.handin import HandIn
@@ -42,14 +44,18 @@ def _on_any_device(attempt: Callable[[], Training], sandboxes: Sandboxes) -> Tra
     """A card may be full, or refuse what the CPU takes, such as a left-padded mask. So its failure is no verdict."""
     if not sandboxes.backend.has_gpu:
         return attempt()
-    with sandboxes.on_a_gpu():
+    on_gpu = None
+    # A fault that is not the card's is met again on the CPU.
+    with suppress(Fault), sandboxes.on_a_gpu():
         on_gpu = attempt()
-    if _finished(on_gpu) == len(KINDS):
+    if on_gpu and _finished(on_gpu) == len(KINDS):
         return on_gpu
     on_cpu = attempt()
-    if _success(on_cpu) > _success(on_gpu):
+    if on_gpu and _success(on_gpu) > _success(on_cpu):
+        return on_gpu
+    if on_gpu is None or _success(on_cpu) > _success(on_gpu):
         on_cpu.findings.append(finding("trained-on-cpu", "Training failed on the GPU, and was repeated on the CPU."))
-    return max(on_cpu, on_gpu, key=_success)
+    return on_cpu
 
 
 def _finished(run: Training) -> int:

@@ -1,14 +1,15 @@
 """Machines on which a grade must come out the same."""
 
-import copy
 import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
+from grader.sandbox.bubblewrap import Bubblewrap
 from tests.sandbox.programs import paused
 
 
@@ -18,16 +19,16 @@ def compile_library(source, library):
 
 
 @contextmanager
-def with_256_cpus(bubblewrap):
-    """The backend, with a shim in every process of its sandboxes."""
+def with_256_cpus():
+    """Every process of a bubblewrap sandbox gets the shim."""
     with tempfile.TemporaryDirectory() as name:
-        folder, backend = Path(name), copy.copy(bubblewrap)
+        folder, options = Path(name), Bubblewrap._options
         folder.chmod(0o755)
         compile_library("many_cpus.c", folder / "shim.so")
         (folder / "preload").write_text("/shim/shim.so\n")
         mounts = ["--ro-bind", name, "/shim", "--ro-bind", f"{name}/preload", "/etc/ld.so.preload"]
-        backend._options = lambda quota: mounts + bubblewrap._options(quota)
-        yield backend
+        with mock.patch.object(Bubblewrap, "_options", lambda *arguments: mounts + options(*arguments)):
+            yield
 
 
 def stop_for(seconds, grader):

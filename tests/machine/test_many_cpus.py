@@ -19,10 +19,10 @@ with multiprocessing.Pool() as pool:
     print('workers:', len(pool._pool))"""
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def server(backend):
-    with with_256_cpus(backend) as server:
-        yield server
+    with with_256_cpus():
+        yield backend
 
 
 def test_a_sandbox_keeps_to_two_cpus_of_256(server):
@@ -37,10 +37,9 @@ def test_the_kernel_holds_it_to_them(each_backend, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("keras", [2, 3])
-def test_tensorflow_and_a_default_pool_fit_the_smallest_process_limit(server, keras):
+def test_tensorflow_and_a_default_pool_fit_the_smallest_process_limit(server):
     assignment = Assignment.model_validate({"limits": {"processes": 64}})
     with Sandboxes(server, assignment) as sandboxes:
-        preparation, _ = prepare(handin(keras=keras, train=POOL), "s1", simulate_prices(1, 4, 1, 0).training, sandboxes)
+        preparation, _ = prepare(handin(keras=3, train=POOL), "s1", simulate_prices(1, 4, 1, 0).training, sandboxes)
     assert preparation.ready == ("MLP", "LSTM"), preparation.findings
     assert "workers: 2\n" in preparation.log

@@ -1,0 +1,118 @@
+"""The real CUDA image over a stub driver, which lists a card and computes nothing. `make test-cuda` runs these."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from grader.assignment import Assignment
+from grader.pipeline import Sandboxes, prepare
+from grader.prices import simulate_prices
+from grader.runtimes import image
+from grader.sandbox import docker, gpus, open_backend
+from grader.sandbox.asking import answer_of
+from grader.sandbox.interface import Quota
+from tests.handins import handin
+from tests.machine.accidents import compile_library
+from tests.sandbox.cards import with_cards
+
+pytestmark = pytest.mark.cuda
+
+CARD = "GPU-5"
+TAG = "grader-test-stub-driver"
+DOCKERFILE = """\
+ARG BASE_IMAGE
+FROM ${BASE_IMAGE}
+COPY libcuda.so.1 /usr/lib/
+COPY libcuda.so.1 /usr/lib/libnvidia-ml.so.1
+"""
+LISTS_IN_A_FORK = """
+import json, os, sys
+import tensorflow as tf
+if os.fork():
+    sys.exit(os.wait()[1])
+cards = map(tf.config.experimental.get_device_details, tf.config.list_physical_devices("GPU"))
+names = [card["device_name"] for card in cards]
+loaded = {line.split("/")[-1].split(".")[0] for line in open("/proc/self/maps") if "/nvidia/" in line}
+print(json.dumps([names, sorted(loaded)]))
+"""
+# A fat binary's entries are each a header and one architecture's code.
+LISTS_ARCHITECTURES = """
+import json, mmap, re, struct, sys, sysconfig
+def architectures(path):
+    with open(sysconfig.get_path("purelib") + path, "rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    found = set()
+    for fat in re.finditer(re.escape(struct.pack("<IHH", 0xBA55ED50, 1, 16)), data):
+        at, end = fat.end() + 8, fat.end() + 8 + struct.unpack_from("<Q", data, fat.end())[0]
+        while at < min(end, len(data) - 32):
+            header, size, architecture = struct.unpack_from("<4xIQ12xI", data, at)
+            found.add(architecture)
+            at += max(1, header + size)
+    return sorted(found)
+print(json.dumps({path: architectures(path) for path in sys.argv[1:]}))
+"""
+
+
+@pytest.fixture(scope="module")
+def stubbed_image(docker_api, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    compile_library("stub_driver.c", folder / "libcuda.so.1")
+    (folder / "Dockerfile").write_text(DOCKERFILE)
+    context = {file.name: file for file in folder.iterdir()}
+    image._build(docker_api, TAG, context, image.cuda_image(docker_api, "current", print))
+    yield TAG
+    docker_api.remove_image(TAG, force=True)
+
+
+@pytest.fixture
+def stubbed(monkeypatch, docker_backend, stubbed_image):
+    """A backend that has taken the card for a sound one."""
+    monkeypatch.setattr(docker, "_device_requests", lambda card: [])
+    backend = with_cards(docker_backend, [CARD])
+    with monkeypatch.context() as patch:
+        patch.setattr(backend, "_defect", lambda *_: None)
+        backend._cuda = backend._prove_cards(stubbed_image, [CARD], gpus.Wish(("all",), 1), print)
+    return backend
+
+
+def ask(backend, *arguments):
+    limits = Assignment().limits
+    quota = Quota(limits.memory_mb, limits.processes, limits.disk_mb, limits.files)
+    with closing(backend.start(["-u", "-c", *arguments], {}, quota, gpu=True)) as sandbox:
+        return answer_of(sandbox)
+
+
+def test_tensorflow_loads_cuda_and_lists_the_card_in_a_fork_under_the_default_limits(stubbed):
+    names, libraries = ask(stubbed, LISTS_IN_A_FORK)
+    assert names == ["Stub V100"]
+    assert {"libcudart", "libcublas", "libcudnn", "libcufft", "libcusolver", "libcusparse"} <= set(libraries)
+
+
+def test_there_are_kernels_from_pascal_to_hopper(stubbed):
+    libraries = [
+        "/nvidia/cudnn/lib/libcudnn_adv.so.9",
+        "/nvidia/cublas/lib/libcublas.so.12",
+        "/tensorflow/libtensorflow_cc.so.2",
+    ]
+    found = ask(stubbed, LISTS_ARCHITECTURES, *libraries)
+    for library in libraries:
+        # Code for one architecture runs on the later ones of its generation.
+        assert {60, 70, 80, 90} <= set(found[library]), library
+
+
+def test_a_card_that_is_listed_but_computes_nothing_leaves_the_cpu(monkeypatch, stubbed, stubbed_image):
+    monkeypatch.setattr(gpus, "LIST_CARDS", f"print({json.dumps({0: CARD})!r})")
+    monkeypatch.setattr(docker, "cuda_image", lambda *_: stubbed_image)
+    monkeypatch.delenv("GRADER_GPUS", raising=False)
+    said = []
+    assert not open_backend(choice="docker", say=said.append).has_gpu
+    assert said[0].startswith(f"Training runs on the CPU. TensorFlow cannot use the card {CARD}.")
+
+
+@pytest.mark.parametrize("keras", [2, 3])
+def test_the_runners_worker_sees_the_card_and_its_failure_is_repeated_on_the_cpu(stubbed, keras):
+    with Sandboxes(stubbed, Assignment()) as sandboxes:
+        preparation, _ = prepare(handin(keras=keras), "s1", simulate_prices(1, 4, 1, 0).training, sandboxes)
+    assert (preparation.ready, preparation.environment.device) == (("MLP", "LSTM"), "CPU:0")
+    assert "trained-on-cpu" in {item.code for item in preparation.findings}
