@@ -18,6 +18,7 @@ from tests.sandbox.cards import with_cards
 
 pytestmark = pytest.mark.cuda
 
+TRAINING = simulate_prices(1, 4, 1, 0).training
 CARD = "GPU-5"
 TAG = "grader-test-stub-driver"
 DOCKERFILE = """\
@@ -36,6 +37,10 @@ names = [card["device_name"] for card in cards]
 loaded = {line.split("/")[-1].split(".")[0] for line in open("/proc/self/maps") if "/nvidia/" in line}
 print(json.dumps([names, sorted(loaded)]))
 """
+PRINTS_XLAS_ORDERS = """\
+import tensorflow as tf
+product = tf.function(lambda matrix: matrix @ matrix, jit_compile=True)
+print(product.experimental_get_compiler_ir(tf.ones((2, 2)))())"""
 # A fat binary's entries are each a header and one architecture's code.
 LISTS_ARCHITECTURES = """
 import json, mmap, re, struct, sys, sysconfig
@@ -110,9 +115,15 @@ def test_a_card_that_is_listed_but_computes_nothing_leaves_the_cpu(monkeypatch, 
     assert said[0].startswith(f"Training runs on the CPU. TensorFlow cannot use the card {CARD}.")
 
 
+def test_xla_is_asked_for_full_precision(docker_backend):
+    with Sandboxes(docker_backend, Assignment()) as sandboxes:
+        preparation, _ = prepare(handin(keras=3, train=PRINTS_XLAS_ORDERS), "s1", TRAINING, sandboxes)
+    assert "operand_precision={highest,highest}" in preparation.log
+
+
 @pytest.mark.parametrize("keras", [2, 3])
 def test_the_runners_worker_sees_the_card_and_its_failure_is_repeated_on_the_cpu(stubbed, keras):
     with Sandboxes(stubbed, Assignment()) as sandboxes:
-        preparation, _ = prepare(handin(keras=keras), "s1", simulate_prices(1, 4, 1, 0).training, sandboxes)
+        preparation, _ = prepare(handin(keras=keras), "s1", TRAINING, sandboxes)
     assert (preparation.ready, preparation.environment.device) == (("MLP", "LSTM"), "CPU:0")
     assert "trained-on-cpu" in {item.code for item in preparation.findings}

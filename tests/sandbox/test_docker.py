@@ -1,16 +1,22 @@
 """What only the Docker sandbox has."""
 
+import os
+import re
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+import yaml
 
 from grader.errors import Fault
-from grader.runtimes.image import cpu_image
+from grader.runtimes.image import _build, cpu_image
 from grader.sandbox import open_backend
 from grader.sandbox.engine import HOST_LABEL, OWNER_LABEL, this_host
 from tests.sandbox.programs import IDLE, QUOTA, line, marked, soon
+
+ROOT = Path(__file__).parents[2]
 
 
 def containers_with(api, mark):
@@ -44,3 +50,24 @@ def test_opening_removes_a_dead_graders_containers_and_no_others(docker_backend,
     with closing(docker_backend.start(["-u", "-c", program], {}, QUOTA)):
         assert open_backend(choice="auto").name == "docker"
         assert [container["State"] for container in containers_with(docker_api, mark)] == ["running"]
+
+
+def test_a_failed_build_says_why(docker_api, tmp_path):
+    (tmp_path / "Dockerfile").write_text("ARG BASE_IMAGE\nFROM ${BASE_IMAGE}\nRUN exit 7\n")
+    base = cpu_image(docker_api, "current", print)
+    with pytest.raises(Fault, match="code: 7"):
+        _build(docker_api, "grader-test-never-built", {"Dockerfile": tmp_path / "Dockerfile"}, base)
+
+
+def test_the_base_compose_file_passes_the_gpu_settings_to_workers():
+    worker = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["worker"]["environment"]
+    assert (worker["GRADER_GPUS"], worker["GRADER_GPU_JOBS"]) == ("${GRADER_GPUS:-auto}", "${GRADER_GPU_JOBS:-1}")
+
+
+def test_the_documented_course_owner_is_who_a_container_takes_for_the_owner(docker_backend, tmp_path):
+    (command,) = re.findall(r"(?m)^export COURSE_OWNER=.*", (ROOT / "docs/operator.md").read_text())
+    tmp_path.chmod(0o700)
+    options = '--rm --network none --cap-drop ALL -u "$COURSE_OWNER" -v "$COURSE:/course"'
+    writes = f"docker run {options} {docker_backend._image} touch /course/new"
+    subprocess.run(["sh", "-ec", f"{command}\n{writes}"], env=os.environ | {"COURSE": str(tmp_path)}, check=True)
+    assert (tmp_path / "new").stat().st_uid == os.geteuid()
