@@ -22,6 +22,11 @@ class Program:
     """A script is one cell, unless nbconvert exported it with cell magics."""
     function: str
     """The demo function, as the student named it."""
+    as_at_home: bool = False
+    """Whether foreign paths and stand-in packages are served.
+
+    A program that was trained without them is walked without, or a statement that failed then could change its rows.
+    """
 
 
 @dataclass(frozen=True)

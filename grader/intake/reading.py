@@ -48,7 +48,8 @@ def read_handin(archive: bytes, student: str, limits: Limits) -> HandIn:
         *form.check_preamble(trees, keras[0]),
     ]
     helpers = tuple(cell for cells in modules for cell in cells)
-    return HandIn(contents, Program(main.name, tuple(program), demo.name), keras, tuple(findings), helpers)
+    runnable = Program(main.name, tuple(program), demo.name, as_at_home=True)
+    return HandIn(contents, runnable, keras, tuple(findings), helpers)
 
 
 def _from_python2(sources: list[Source], candidates: list[Source]) -> list[list[Cell]] | None:

@@ -28,8 +28,9 @@ class Script:
         cells = [(cell["place"], cell["source"]) for cell in program["cells"]]
         self.places, self._function, self._seed = {place for place, _ in cells}, program["function"], seed
         sys.path.insert(0, WORK)
-        elsewhere.install()
-        stand_ins.provide(source for _, source in cells)
+        if program["as_at_home"]:
+            elsewhere.install()
+            stand_ins.provide(source for _, source in cells)
         seed_everything(seed)
         loaded = toplevel.load(cells, program["file"], self._function, setup_seconds, slow, self.only_mode)
         self.module, self._causes = loaded.module, loaded.causes

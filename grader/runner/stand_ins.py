@@ -23,6 +23,8 @@ PACKAGES = (
     "progressbar",
     "pyprind",
 )
+# What tutorials take with `import *`.
+_STARRED = ("Bar", "ETA", "FloatProgress", "IntProgress", "Percentage", "ProgressBar", "Timer", "interact")
 
 
 def _package_of(module: str) -> Optional[str]:
@@ -55,7 +57,9 @@ class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return importlib.machinery.ModuleSpec(name, self, is_package=True) if served else None
 
     def create_module(self, spec: importlib.machinery.ModuleSpec) -> types.ModuleType:
-        return _StandIn(spec.name)
+        module = _StandIn(spec.name)
+        vars(module)["__all__"] = _STARRED
+        return module
 
     def exec_module(self, module: types.ModuleType) -> None:
         pass

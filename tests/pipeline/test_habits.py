@@ -3,8 +3,11 @@
 Each hand-in has many habits, since grading one takes seconds.
 """
 
+from dataclasses import replace
+
 import pytest
 
+from grader.pipeline import score
 from grader.pipeline.bundle import Bundle
 from tests.handins import source
 
@@ -15,7 +18,8 @@ SAVE = "model.save('HW4_<id>_%s_model.h5' % model_type)"
 MODEL = "return keras.Model(window, out)"
 
 NOTEBOOK_TOP = """\
-import os, ipywidgets, joblib, progressbar
+import os, ipywidgets, joblib
+from progressbar import *
 import matplotlib.pyplot as plt
 from IPython.core.display import HTML, display
 from keras_tqdm import TQDMNotebookCallback
@@ -30,7 +34,7 @@ plt.figure(); plt.show()
 assert not plt.get_fignums()
 plt.figure()
 display(HTML('<b>go</b>'), display_id=True).update(pd.DataFrame(p).style.highlight_max())
-p = np.array([p[at] for at in tqdm(tqdm_notebook(progressbar.ProgressBar()(tnrange(len(p)))), ncols='100%')])
+p = np.array([p[at] for at in tqdm(tqdm_notebook(ProgressBar()(tnrange(len(p)))), ncols='100%')])
 (x, y), = joblib.Parallel(n_jobs=-1)([joblib.delayed(slide)(p / SCALE)])"""
 NOTEBOOK_TRAINING = """\
 keras.utils.plot_model(keras.Sequential([layers.Dense(1)]), to_file='figures/sketch.png')
@@ -94,6 +98,15 @@ def test_paths_of_another_computer_however_they_are_built(grade):
     )
     graded.assert_right()
     assert graded.codes == {"output-misnamed"}, graded.findings
+
+
+def test_a_program_that_was_trained_without_those_paths_is_walked_without(grade, warm, prices):
+    top = "LATE = 0\nLATE = len(open('/content/' + 'late.txt').read())"
+    graded = grade(LAST_MINUTES, top=top, encode="x, y = slide(p); x = np.roll(x, LATE, 0)", files={"late.txt": "1"})
+    graded.assert_right(lag=1)
+    bundle = Bundle.from_bytes(graded.bundle)
+    earlier = bundle.with_plan(program=replace(bundle.plan.program, as_at_home=False)).to_bytes()
+    replace(graded, walk=score(earlier, prices.training, prices.hidden, "public", warm)).assert_right(lag=0)
 
 
 READ_BACK = """\
