@@ -1,8 +1,8 @@
 """A short walk over a day of the training file. All that a student hears about the walk comes from here."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Rehearsal:
         training: TrainingFile,
         sandboxes: Sandboxes,
     ) -> None:
-        self._trained, self._models, self._training = trained, models, training
+        self._trained, self._models, self._training, self._sandboxes = trained, models, training, sandboxes
         self._stage = _Stage(bundle, training, sandboxes)
         self._limits = sandboxes.assignment.limits
         self.bundle = bundle
@@ -157,9 +157,7 @@ class Rehearsal:
             located = preprocessing.locate_surely(files, past, plan.method, truth)
             inside = bool(past.min() <= truth <= past.max())
             samples.append(Sample(minute, truth, float(past[-1]), files.decoys(past), located, inside))
-        started = time.monotonic()
-        preprocessing.locate_surely(files, past, plan.method)
-        self._seconds_a_minute = time.monotonic() - started
+        self._seconds_a_minute = self._sandboxes.timed(partial(preprocessing.locate_surely, files, past, plan.method))
         return samples
 
     def _judge(self, kind: Kind, samples: list[Sample]) -> FrozenModel:
@@ -174,9 +172,8 @@ class Rehearsal:
         seconds, times = self._limits.preprocessing_seconds, []
         try:
             for sample in verdict.usable:
-                started = time.monotonic()
-                self._models[kind].forecast(sample.located.rows[kind], sample.decoys, seconds)
-                times.append(time.monotonic() - started)
+                forecast = partial(self._models[kind].forecast, sample.located.rows[kind], sample.decoys, seconds)
+                times.append(self._sandboxes.timed(forecast))
         except Stopped as stop:
             raise Rejected(failures.stopped(stop, "Predicting", seconds, self._limits, kind)) from stop
         except NoForecast as error:
