@@ -39,6 +39,7 @@ def grade(course, zips, program, stops):
         assert grader.wait() == 0
         output.seek(0)
         entries = json.load(output)
+    assert any(entry["status"] == "graded" for entry in entries)
     return {
         entry["student"]: (entry["status"], entry["models"], [item["code"] for item in entry["findings"]])
         for entry in entries
