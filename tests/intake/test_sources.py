@@ -10,9 +10,11 @@ import pytest
 from tests.intake.zips import DEMO, HEAD, codes, found, notebook, read
 
 DRIVER = """
-import json, sys
+import json, sys, time
 sys.path.append(sys.argv[1])
+from grader.runner import clock
 from grader.runner.toplevel import load
+clock.now = time.monotonic  # Only a sandbox has a clock of its own.
 cells, file, function = json.load(sys.stdin)
 loaded = load(cells, file, function, 30, [])
 print("\\n" + json.dumps([getattr(loaded.module, function)(), [each.reason for each in loaded.skipped]]))
