@@ -1,21 +1,27 @@
 """The rules and limits of assignment.toml. An unknown key is an error."""
 
-import json
 import tomllib
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 from zoneinfo import ZoneInfo
 
+import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError, field_validator
+from tomlkit.items import Table
 
 from grader.errors import InputError
 from grader.findings import catalogue
 from grader.homework import MINUTES_A_DAY
 
-# These tell of the grader's own shortcomings, not of a student's.
-_NEVER_DEDUCTED = ("pdf-unreadable", "pdf-no-text", "pdf-not-read", "grader-fault")
+NEVER_DEDUCTED = {
+    **dict.fromkeys(
+        ("pdf-unreadable", "pdf-no-text", "pdf-not-read", "grader-fault"), "tells what the grader could not do"
+    ),
+    **dict.fromkeys(("student-id-missing", "student-id-conflict"), "is given by `grader check` alone"),
+    "training-day-failure": "is about a day that gives no points",
+}
 
 
 class Section(BaseModel):
@@ -31,6 +37,9 @@ class Training(Section):
 
 
 class Limits(Section):
+    HARMLESS: ClassVar[tuple[str, ...]] = ("log_kb",)
+    """These can change no result."""
+
     zip_mb: int = Field(100, gt=0, description="Size of a zip.")
     unpacked_mb: int = Field(300, gt=0, description="Size of its contents, and of the folder as training leaves it.")
     zip_members: int = Field(5000, gt=0, description="Files in a zip.")
@@ -119,8 +128,6 @@ class Points(Section):
         for code in deductions:
             if code not in catalogue():
                 raise ValueError(f"there is no finding {code!r}. docs/findings.md lists the codes")
-            if code in _NEVER_DEDUCTED:
-                raise ValueError(f"{code} tells what the grader could not do, so it cannot cost a student points")
         return deductions
 
 
@@ -134,24 +141,23 @@ class Assignment(Section):
 
     def to_toml(self) -> str:
         """Every setting, each under its description."""
-        return "\n".join(_toml_lines(self)) + "\n"
+        return tomlkit.dumps(_described(self, tomlkit.document()))
 
 
-def _toml_lines(section: Section) -> list[str]:
-    lines = []
-    for name, field in type(section).model_fields.items():
-        value = getattr(section, name)
+def _described(section: Section, table: Table | tomlkit.TOMLDocument) -> Table | tomlkit.TOMLDocument:
+    for name, value in section:
         if isinstance(value, Section):
-            lines += ["", f"[{name}]", *_toml_lines(value)]
+            table[name] = _described(value, tomlkit.table())
+            continue
+        table.add(tomlkit.comment(type(section).model_fields[name].description or ""))
+        if value is None:
+            table.add(tomlkit.comment(f"{name} ="))
+        elif isinstance(value, dict):
+            table[name] = tomlkit.inline_table()
+            table[name].update(value)
         else:
-            lines += [f"# {field.description}", f"# {name} =" if value is None else f"{name} = {_toml_value(value)}"]
-    return lines
-
-
-def _toml_value(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {_toml_value(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False, default=str)
+            table[name] = value
+    return table
 
 
 def read_assignment(path: Path) -> Assignment:

@@ -1,7 +1,7 @@
 """Signing in with a personal link.
 
-The cookie holds the link's token, and every request looks it up. So revoking a link ends its sessions at once, and a
-copy of the database, which holds hashes alone, signs nobody in.
+Every request looks the cookie's token up. So signing out or revoking a link ends a session at once, and a copy of the
+database, which holds hashes alone, signs nobody in.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from flask import Blueprint, abort, current_app, flash, g, redirect, render_temp
 from flask.typing import ResponseReturnValue
 
 from grader.course.store.database import Database
-from grader.course.students import links
+from grader.course.students import links, sign_ins
 
 Arguments = ParamSpec("Arguments")
 Reply = TypeVar("Reply")
@@ -28,19 +28,21 @@ def database() -> Database:
 
 
 def identify() -> None:
-    """Sets `g.holder`, who is signed in, and `g.offered`, whose link waits for a yes. Each has its link's hash."""
-    g.holder = g.link = g.offered = g.offered_link = None
+    """Sets `g.holder`, who is signed in, and `g.offered`, whose link waits for a yes."""
+    g.holder = g.offered = None
     if request.endpoint == "static":
         return
-    g.holder, g.link = _look_up(session.get("token"))
-    if request.blueprint == pages.name:
-        g.offered, g.offered_link = _look_up((request.view_args or {}).get("token") or session.get("offered"))
+    if token := session.get("sign_in"):
+        g.holder = sign_ins.signed_in(database(), token)
+    if request.blueprint == pages.name and (link := (request.view_args or {}).get("token") or session.get("offered")):
+        g.offered = links.holder(database(), links.hash_token(link))
 
 
-def _look_up(token: str | None) -> tuple[links.Holder, str] | tuple[None, None]:
-    if token and (holder := links.holder(database(), digest := links.hash_token(token))):
-        return holder, digest
-    return None, None
+def after_a_second_tap() -> ResponseReturnValue | None:
+    """The first tap ended the session that the form's token is of, and has done what was asked."""
+    if request.endpoint == "auth.confirm" and g.holder and request.form.get("link") == g.holder.link_hash:
+        return _go_home()
+    return _go_home() if request.endpoint == "auth.sign_out" and not g.holder else None
 
 
 def student_required(view: Callable[Arguments, Reply]) -> Callable[Arguments, Reply]:
@@ -72,7 +74,7 @@ def follow_link(token: str) -> ResponseReturnValue:
 
 @pages.get("/sign-in")
 def sign_in() -> ResponseReturnValue:
-    if g.offered and g.offered_link == g.link:
+    if g.offered and g.offered == g.holder:
         del session["offered"]
         return _go_home()
     dead_link = not g.offered and session.pop("offered", None) is not None
@@ -82,14 +84,13 @@ def sign_in() -> ResponseReturnValue:
 @pages.post("/sign-in")
 def confirm() -> ResponseReturnValue:
     # Another tab may have followed another link since this page named its holder.
-    if not g.offered or request.form.get("link") != g.offered_link:
+    if not g.offered or request.form.get("link") != g.offered.link_hash:
         return redirect(url_for(".sign_in"), 303)
     if "decline" in request.form:
         del session["offered"]
         return _go_home()
-    token = session["offered"]
-    session.clear()
-    session["token"] = token
+    _end_session()
+    session["sign_in"] = sign_ins.sign_in(database(), g.offered.link_hash)
     session.permanent = "remember" in request.form
     g.holder = g.offered
     return _go_home()
@@ -97,9 +98,15 @@ def confirm() -> ResponseReturnValue:
 
 @pages.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    _end_session()
     flash("You are signed out. Your personal link signs you in again.")
     return redirect(url_for("board.index"), 303)
+
+
+def _end_session() -> None:
+    if token := session.get("sign_in"):
+        sign_ins.sign_out(database(), token)
+    session.clear()
 
 
 def _go_home() -> ResponseReturnValue:

@@ -1,16 +1,18 @@
 """The public and the final board, as a page, as JSON and as CSV."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable
+from typing import TypeVar
 
-from flask import Blueprint, Response, abort, current_app, g, get_template_attribute, render_template, request
+from flask import Blueprint, Response, abort, g, render_template, request, session
 
-from grader.course.ranks.standings import CONTESTS, DIGITS, Board, Contest, final_board, is_published, public_board
+from grader.course.ranks.boards import Board
+from grader.course.ranks.ranking import CONTESTS, DIGITS
+from grader.course.snapshot import snapshot
 from grader.plural import count
-from leaderboard import auth
-from leaderboard.board_forms import Forms
-from leaderboard.pieces import Piece, reply_of
-from leaderboard.recent import Recent
+from leaderboard import auth, board_formats
+from leaderboard.board_formats import Body, Table
+
+Written = TypeVar("Written")
 
 pages = Blueprint("board", __name__)
 pages.add_app_template_filter(count, "counted")
@@ -28,15 +30,15 @@ def final() -> Response:
 
 @pages.get("/board.json")
 def as_json() -> Response:
-    forms = _shown(_wants_final()).forms
-    return _unless_unchanged(forms.data_tag, "application/json", lambda: [forms.json])
+    body = _written("json", _wants_final(), lambda board, _: board_formats.as_json(board))
+    return _unless_unchanged(body.tag, "application/json", lambda: body)
 
 
 @pages.get("/board.csv")
 def as_csv() -> Response:
-    forms = _shown(_wants_final()).forms
-    reply = _unless_unchanged(forms.data_tag, "text/csv", lambda: [forms.csv])
-    reply.headers.set("Content-Disposition", "attachment", filename="final.csv" if forms.board.final else "board.csv")
+    body = _written("csv", _wants_final(), lambda board, _: board_formats.as_csv(board))
+    reply = _unless_unchanged(body.tag, "text/csv", lambda: body)
+    reply.headers.set("Content-Disposition", "attachment", filename="final.csv" if _wants_final() else "board.csv")
     return reply
 
 
@@ -47,35 +49,21 @@ def _wants_final() -> bool:
     return which == "final"
 
 
-def recent_public_board() -> Board:
-    """In a crowd, it may be a few seconds old."""
-    return _shown(final=False).forms.board
-
-
-class _Shown(NamedTuple):
-    forms: Forms
-    published: bool
-
-
-def _shown(final: bool, contest: Contest | None = None) -> _Shown:
+def _written(name: Hashable, final: bool, write: Callable[[Board, bool], Written]) -> Written:
     """A TA always gets the board of this moment, and their preview never enters what the crowd shares."""
     is_ta = bool(g.holder and g.holder.is_ta)
 
-    def look() -> _Shown | None:
-        board = final_board(auth.database(), preview=is_ta) if final else public_board(auth.database())
-        if board is None:
+    def make(last: tuple[Board, bool, Written] | None) -> tuple[Board, bool, Written] | None:
+        course = snapshot(auth.database())
+        if final and not (is_ta or course.published):
             return None
-        latest: dict[bool, Forms] = current_app.extensions.setdefault("board_forms", {})
-        forms = latest.get(final)
-        if forms is None or forms.board is not board:
-            forms = latest[final] = Forms(board)
-        if contest:
-            forms.table(contest)  # Now, while the crowd still has the last board.
-        with auth.database().reading() as session:
-            return _Shown(forms, is_published(session))
+        board, published = course.results.final if final else course.public_board, course.published is not None
+        return (
+            last if last and last[0] is board and last[1] == published else (board, published, write(board, published))
+        )
 
-    shared: Recent[_Shown | None] = current_app.extensions.setdefault(f"recent_board_{final}", Recent())
-    return (look() if is_ta else shared.get(look)) or abort(404, "The final board appears when the TA publishes it.")
+    made = auth.database().cache.get((name, final, is_ta), make, may_lag=not is_ta)
+    return made[2] if made else abort(404, "The final board appears when the TA publishes it.")
 
 
 def _page(final: bool) -> Response:
@@ -84,33 +72,38 @@ def _page(final: bool) -> Response:
     contest = next((contest for contest in CONTESTS if contest.lower() == asked), None)
     if contest is None:
         abort(404, "The rankings are overall, MLP and LSTM.")
-    forms, published = _shown(final, contest)
-    ranking, table = forms.board.rankings[contest], forms.table(contest)
+    table = _written(contest, final, lambda board, published: Table(board, contest, published))
     student_id = g.holder.student_id if g.holder else None
-    own = ranking.row_of(student_id) if student_id is not None else None
-    own_held = student_id in ranking.held_students
-    tag = forms.page_tag(contest, own and own.name, own_held, published)
-    remarks = get_template_attribute("board/remarks.html", "remarks")
+    own = table.ranking.row_of(student_id) if student_id is not None else None
+    own_held = student_id in table.ranking.held_students
+    tag = f"{table.tag}-{own.name.replace(' ', '-') if own else own_held}"
 
-    def render(template: str) -> list[Piece]:
-        return forms.frame(template, contest, published).filled(
-            {
-                "tag": lambda: [Piece(tag)],
-                "site_bar": lambda: [Piece(render_template("site_bar.html"))],
-                "remarks": lambda: [Piece(remarks(ranking, own, own_held))],
-                "rows": lambda: table.pieces(own),
-            }
-        )
+    def render(template: str) -> Body:
+        is_shared = not g.holder and "_flashes" not in session
+        if is_shared and template in table.shared_pages:
+            return table.shared_pages[template]
+        shown = {"board": table.board, "ranking": table.ranking, "axis": table.axis, "published": table.published}
+        personal = {"rows": table.rows(own), "own": own, "own_held": own_held, "tag": tag}
+        body = Body(render_template(template, contest=contest, **shown, **personal).encode())
+        return table.shared_pages.setdefault(template, body) if is_shared else body
 
     if "live" in request.args:
         return _unless_unchanged(tag, "text/html", lambda: render("board/live.html"))
-    return reply_of(render("board.html"), "text/html")
+    return _reply(render("board.html"), "text/html")
 
 
-def _unless_unchanged(tag: str, mimetype: str, body: Callable[[], Sequence[Piece]]) -> Response:
-    reply = Response(status=304) if request.if_none_match.contains_weak(tag) else reply_of(body(), mimetype)
+def _unless_unchanged(tag: str, mimetype: str, body: Callable[[], Body]) -> Response:
+    reply = Response(status=304) if request.if_none_match.contains_weak(tag) else _reply(body(), mimetype)
     reply.set_etag(tag)
     return reply
+
+
+def _reply(body: Body, mimetype: str) -> Response:
+    if request.accept_encodings["gzip"]:
+        return Response(
+            body.gzipped, mimetype=mimetype, headers={"Vary": "Accept-Encoding", "Content-Encoding": "gzip"}
+        )
+    return Response(body.plain, mimetype=mimetype, headers={"Vary": "Accept-Encoding"})
 
 
 @pages.app_template_filter()

@@ -17,8 +17,7 @@ def register(app: Flask) -> None:
 def assignment() -> Assignment:
     """The rules in force, read once a request."""
     if "assignment" not in g:
-        with auth.database().reading() as session:
-            g.assignment = editions.assignment_in_force(session)
+        g.assignment = editions.rules_in_force(auth.database())
     rules: Assignment = g.assignment
     return rules
 

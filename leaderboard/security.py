@@ -1,7 +1,6 @@
 """What guards every route: cookies, rate and size limits, CSRF, and the headers of each reply."""
 
 import hashlib
-from datetime import timedelta
 from types import TracebackType
 from typing import Any
 
@@ -13,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntityTooLarge, TooManyRequests
 
 from grader.course.store.database import Database, is_disk_full
-from grader.course.students import links
+from grader.course.students import sign_ins
 from leaderboard import auth, filters
 
 MB = 2**20
@@ -49,13 +48,13 @@ class NoRoom(HTTPException):
 
 def protect(app: Flask, database: Database) -> None:
     """The order matters: CSRF is the first to read a body, so the limits come before it."""
-    key = links.session_key(database)
+    key = sign_ins.session_key(database)
     app.config.update(
         SECRET_KEY=key,
         # Cookies ignore ports, so two courses on one host need two names.
         SESSION_COOKIE_NAME=f"grader-{hashlib.sha256(key.encode()).hexdigest()[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
-        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        PERMANENT_SESSION_LIFETIME=sign_ins.LIFETIME,
         # A late reply to a poll must not bring back a session that has signed out.
         SESSION_REFRESH_EACH_REQUEST=False,
         # A page may stay open for hours before the deadline's upload.
@@ -68,6 +67,7 @@ def protect(app: Flask, database: Database) -> None:
     app.before_request(auth.identify)
     Limiter(_bucket, app=app, application_limits=[_rate], storage_uri="memory://").request_filter(_is_free)
     app.before_request(_limit_body)
+    app.before_request(auth.after_a_second_tap)
     CSRFProtect(app)
     app.after_request(_add_headers)
 
@@ -98,7 +98,8 @@ def _rate() -> str:
 
 
 def _bucket() -> str:
-    return str(g.link or g.offered_link or request.remote_addr)
+    holder = g.holder or g.offered
+    return str(holder.link_hash if holder else request.remote_addr)
 
 
 def room_for_body(app: Flask, environ: dict[str, Any]) -> tuple[str | None, int]:
@@ -106,7 +107,7 @@ def room_for_body(app: Flask, environ: dict[str, Any]) -> tuple[str | None, int]
     with app.request_context(dict(environ)):
         try:
             auth.identify()
-            return g.link, _largest_body()
+            return g.holder and g.holder.link_hash, _largest_body()
         except DBAPIError:
             return None, FORM_BYTES  # The app meets the same error, and can answer with a page.
 

@@ -24,7 +24,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.test import run_wsgi_app
 
 from grader.course.store.database import is_disk_full
-from grader.course.store.tables import now
+from grader.course.store.schema import now
 from leaderboard import security
 from leaderboard.security import ARRIVED_AT, FORM_BYTES, MB, REFUSAL
 

@@ -1,22 +1,20 @@
 """A student's own pages. Whose they are comes from the session alone, never from the address or a form."""
 
 import io
-import math
 
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.utils import secure_filename
 
-from grader.course import lifecycle
-from grader.course.grades import exports, points
-from grader.course.ranks import standings
-from grader.course.store.tables import Student
+from grader.course.counting.rule import Act
+from grader.course.grades import exports
+from grader.course.snapshot import snapshot
+from grader.course.store.schema import Student
 from grader.course.students import handing_in, student_files, student_view
+from grader.course.students.allowance import allowance
 from grader.errors import InputError
-from grader.homework import KINDS
 from leaderboard import chart
 from leaderboard.auth import database, student_required
-from leaderboard.board import recent_public_board
 from leaderboard.security import ARRIVED_AT
 
 pages = Blueprint("student", __name__, url_prefix="/me")
@@ -38,19 +36,21 @@ def home() -> str:
     with database().reading() as session:
         student = session.get_one(Student, student_id)
     history = student_view.history(database(), student_id)
-    counted = next((view for view in history if view.counts), None)
-    final = standings.final_board(database())
-    book = points.grades(database()) if final else None
+    course = snapshot(database())
+    published = course.published
+    ranked = next((member.work for member in course.public_members if member.student_id == student_id), None)
+    board = published.final if published else course.public_board
     return render_template(
         "student/home.html",
         student=student,
         history=history,
-        counted=counted,
-        allowance=handing_in.allowance(database(), student_id),
-        board=final or _public_board_with(student_id, counted),
-        grade=book.of(student_id) if book else None,
-        maximum=book.maximum if book else None,
-        provisional=book and not book.final,
+        ranked=ranked,
+        outcome=ranked.outcome.on(board.part) if ranked else None,
+        allowance=allowance(database(), student_id),
+        board=board,
+        grade=published.book.of(student_id) if published else None,
+        maximum=published.book.maximum if published else None,
+        provisional=published and not published.book.final,
     )
 
 
@@ -70,6 +70,8 @@ def upload() -> ResponseReturnValue:
         return redirect(url_for(".home"), 303)
     if not dry_run:
         flash("Your zip has arrived, and is saved.")
+        if why_not := _own(submission_id).why_not:
+            flash(f"This zip will not count by itself. {why_not} You can change that in your history.", "warning")
     return redirect(url_for(".submission", submission_id=submission_id), 303)
 
 
@@ -84,7 +86,7 @@ def submission(submission_id: int) -> str:
         "student/submission.html",
         view=view,
         steps=list(_STEPS),
-        step=step if view.status == "running" else "Queue",
+        step=step if view.stage is not None else "Queue",
         charts={kind: lines for kind, lines in drawn.items() if lines},
     )
 
@@ -92,13 +94,22 @@ def submission(submission_id: int) -> str:
 @pages.post("/submissions/<int:submission_id>/pick")
 @student_required
 def pick(submission_id: int) -> ResponseReturnValue:
-    view = _own(submission_id)
+    view, act = _own(submission_id), Act.UNPICKED if "undo" in request.form else Act.PICKED
     try:
-        handing_in.pick(database(), g.holder.student_id, view.id)
+        if act is Act.PICKED and request.form.get("days_late", "0") != str(view.days_late):
+            raise handing_in.Refused("Nothing was changed: what that pick costs is no longer what your page showed.")
+        if view.picked != (act is Act.PICKED):  # A second click finds it done.
+            handing_in.pick(database(), g.holder.student_id, view.id, act, request.environ.get(ARRIVED_AT))
     except InputError as refusal:
         flash(str(refusal), "error")
     else:
-        flash(f"Submission {view.number} now counts. It stays so until you pick another, whatever you upload.")
+        counts = next(it for it in student_view.history(database(), g.holder.student_id) if it.counts)
+        if act is Act.UNPICKED:
+            flash(f"Submission {view.number} is not picked. Submission {counts.number} counts.")
+        elif counts.id == view.id:
+            flash(f"Submission {view.number} now counts. It stays so, whatever you upload, until you undo the pick.")
+        else:
+            flash(f"Submission {view.number} is picked, and counts if it gets a score. For now, {counts.number} does.")
     return redirect(url_for(".home"), 303)
 
 
@@ -121,20 +132,9 @@ def kit() -> ResponseReturnValue:
 @pages.get("/feedback")
 @student_required
 def feedback() -> ResponseReturnValue:
-    if lifecycle.phase(database()).name != "published":
+    if not snapshot(database()).published:
         abort(404, "Feedback comes when the TA publishes the results.")
     return _attachment(exports.feedback_page(database(), g.holder.student_id).encode(), "feedback", "html")
-
-
-def _public_board_with(student_id: int, counted: student_view.SubmissionView | None) -> standings.Board:
-    """The board that the crowd shares, unless it has yet to catch up with this student's own scores."""
-    board = recent_public_board()
-    for kind in KINDS:
-        row, score = board.rankings[kind].row_of(student_id), counted.public.get(kind) if counted else None
-        due = score.ratio if score and not (score.held or score.excluded) else 0
-        if not math.isclose(row.ratio if row else 0, due):
-            return standings.public_board(database())
-    return board
 
 
 def _own(submission_id: int) -> student_view.SubmissionView:

@@ -69,22 +69,25 @@ def hidden(
     public_days: Annotated[int | None, typer.Option(min=1, help="By default, as many as now.")] = None,
     private_days: Annotated[int | None, typer.Option(min=0, help="By default, as many as now.")] = None,
     add: Annotated[bool, typer.Option("--add", help="Keep the days, and append --private-days (1) more.")] = False,
+    reveal: Annotated[bool, typer.Option("--reveal", help="Allow a day that was private to turn public.")] = False,
 ) -> None:
     """Replace the hidden days, or add some. The old ones are kept."""
-    from grader.course import lifecycle
+    from grader.course import hidden_days
+    from grader.course.changes import COMMAND_LINE
     from grader.course.folder import Course
-    from grader.course.store.audit import COMMAND_LINE
 
     if add and public_days:
         raise InputError("--add appends private days only. To change the public days, leave it out.")
     with Course(course) as opened:
         if add:
-            new = lifecycle.add_hidden(opened, prices, COMMAND_LINE, 1 if private_days is None else private_days)
+            new = hidden_days.add_hidden(opened, prices, COMMAND_LINE, 1 if private_days is None else private_days)
         else:
-            new = lifecycle.replace_hidden(opened, prices, COMMAND_LINE, public_days, private_days)
+            new = hidden_days.replace_hidden(opened, prices, COMMAND_LINE, public_days, private_days, reveal)
     for note in new.notes:
         say(note, "yellow")
-    tell(f"The course now has {_describe(new.days)}. The old days are in {new.kept}.")
+    tell(f"{new} That is {_describe(new.days)}.")
+    if new.kept is None:
+        return
     tell("The boards stay as they are until the frozen models are scored on the new days.")
     tell(f"A running server does that, or else run: grader grade --course {shlex.quote(str(course))}")
 

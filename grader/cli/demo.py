@@ -14,11 +14,11 @@ def demo(
     course: CourseFolder = Path("demo-course"), port: Port = PORT, host: Host = LOOPBACK, jobs: Jobs = None
 ) -> None:
     """Grade a sample class and serve its leaderboard."""
+    from grader.course.changes import COMMAND_LINE
     from grader.course.filing.inbox import collect
     from grader.course.filing.shipped import SAMPLE_CLASS
     from grader.course.folder import Course, create_course, is_course
-    from grader.course.staff.reports import class_report
-    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.snapshot import snapshot
     from grader.course.students import links
     from grader.course.watch import FolderWatch
     from grader.prices import simulate_prices
@@ -26,14 +26,14 @@ def demo(
     if not is_course(course):
         create_course(course, simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS))
     with Course(course) as opened:
-        if not class_report(opened.database).simulated:
+        if not snapshot(opened.database).simulated:
             raise InputError(f"{course} is a real course, so the sample class stays out of it. Name another --course.")
         watch = FolderWatch(opened, warn)
         server, address = start_server(opened, host, port)
         samples = sorted(SAMPLE_CLASS.glob("*/hw4_*"))
         # Filed ahead of the slower reference, so it is graded first and the board soon has a row.
         first = min(samples, key=lambda path: path.name)
-        (student,) = collect(opened, [first], opened.assignment().limits).students
+        (student,) = collect(opened, [first]).filed
         tokens = {
             "Sign in as the TA:": links.issue(opened.database, None, COMMAND_LINE, "Sample TA"),
             "Or as a sample student:": links.issue(opened.database, student, COMMAND_LINE),

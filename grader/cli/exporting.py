@@ -1,6 +1,7 @@
 """`grader grades` and `grader export`."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,10 +29,11 @@ def grades(
     course: CourseFolder = HERE,
 ) -> None:
     """List the grades, or explain one line by line."""
-    from grader.course.grades import points
+    from grader.course.snapshot import snapshot
 
     with opened(course) as database:
-        book = points.grades(database)
+        now = snapshot(database)
+        book, changes = now.results.book, now.differences if now.published and not now.unsettled else []
         wanted = student_named(database, student).id if student else None
     for grade in (grade for grade in book.grades if wanted in (None, grade.student_id)):
         outcome = f"no grade. {grade.reason}" if grade.total is None else f"{grade.total:g} of {book.maximum:g}"
@@ -39,6 +41,8 @@ def grades(
         for line in grade.lines if student else ():
             print_indented(text(str(line)))
     tell(book.standing, "green" if book.final else "yellow")
+    for change in (change for change in changes if wanted in (None, change.student_id)):
+        tell(f"In the draft, {change.student}: {change}", "yellow")
 
 
 def export(
@@ -52,15 +56,22 @@ def export(
     column: Annotated[str | None, typer.Option(help="For lms: the assignment's column, by title or number.")] = None,
     provisional: Annotated[bool, typer.Option("--provisional", help="For lms: allow grades that may change.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier export.")] = False,
+    publication: Annotated[
+        int | None, typer.Option(min=1, max=10**9, metavar="N", help="For csv and xlsx: an earlier publication.")
+    ] = None,
 ) -> None:
     """Write the grades as a table, an LMS's file or feedback pages."""
-    from grader.course.grades import exports, points
+    from grader.course.grades import exports
     from grader.course.grades.exports.layouts import MAX_MB
+    from grader.course.grades.publications import read_publication
+    from grader.course.snapshot import snapshot
 
     if form is Form.LMS and file is None:
         raise InputError("Name the gradebook or worksheet that you downloaded: grader export lms FILE.")
     if form is not Form.LMS and (file or column):
         raise InputError("FILE and --column are for `grader export lms`. To choose where to write, give --out.")
+    if publication and form not in (Form.CSV, Form.XLSX):
+        raise InputError("--publication is for `grader export csv` and `xlsx`.")
     with opened(course) as database:
         if file:
             with file.open("rb") as source:
@@ -69,14 +80,15 @@ def export(
             path = _write(out or course, filled.file_name, filled.content, force, source=file)
             _report(filled, path)
             raise typer.Exit(1 if filled.undelivered else 0)
-        book = points.grades(database)
+        with database.reading() as session:
+            book = (read_publication(session, publication) if publication else snapshot(database).results).book
         stem, suffix, make = {
-            Form.CSV: ("grades", "csv", exports.plain_csv),
-            Form.XLSX: ("grades", "xlsx", exports.plain_xlsx),
-            Form.FEEDBACK: ("feedback", "zip", exports.feedback_zip),
+            Form.CSV: ("grades", "csv", partial(exports.plain_csv, book)),
+            Form.XLSX: ("grades", "xlsx", partial(exports.plain_xlsx, book)),
+            Form.FEEDBACK: ("feedback", "zip", partial(exports.feedback_zip, database)),
         }[form]
-        name = f"{stem}{'' if book.final else '-provisional'}.{suffix}"
-        path = _write(out or course, name, make(database), force)
+        name = f"{stem}{f'-{publication}' if publication else ''}{'' if book.final else '-provisional'}.{suffix}"
+        path = _write(out or course, name, make(), force)
     tell(f"Wrote {count(len(book.grades), 'student')} to {path}.")
     say(book.standing, "green" if book.final else "yellow")
 

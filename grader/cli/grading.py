@@ -1,21 +1,22 @@
-"""`grader grade`, `grader show` and `grader release`."""
+"""`grader grade` and `grader show`."""
 
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grader.cli.opening import mention_the_draft, work_of
 from grader.cli.options import HERE, CourseFolder, Jobs, StudentName
-from grader.cli.terminal import say, tell
+from grader.cli.terminal import say
 from grader.plural import count
 
 if TYPE_CHECKING:
     from grader.course.folder import Course
+    from grader.course.members import Member
 
 _ENGINE_RESTART_SECONDS = 120
 
@@ -39,44 +40,60 @@ def grade(
 
 def grade_course(course: "Course", paths: Sequence[Path], jobs: int | None, as_json: bool = False) -> bool:
     """Whether every submission has a verdict. With paths, only their students are listed."""
-    from grader.cli.tables import print_class, warnings_about
-    from grader.course.filing.inbox import collect, collect_reference
-    from grader.course.staff.reports import class_report
+    from grader.cli.class_table import print_class
+    from grader.course.filing.inbox import collect, not_counting
+    from grader.course.filing.reference import ensure_reference
+    from grader.course.snapshot import snapshot
+    from grader.course.staff import reports
 
     start = time.monotonic()
-    assignment = course.sync()
-    collect_reference(course)
-    receipt = collect(course, paths, assignment.limits)
+    course.sync()
+    ensure_reference(course.database)
+    receipt = collect(course, paths)
     try:
         to_do = work_off_queue(course, jobs)
     finally:
         for notice in receipt.notices:
             say(notice, "yellow")
 
-    report = class_report(course.database)
-    if paths:
-        report = replace(report, students=[item for item in report.students if item.student_id in receipt.students])
+    now = snapshot(course.database)
+    listed = [it for it in now.students if it.work and (not paths or it.student_id in receipt.filed)]
     if as_json:
-        print(json.dumps([item.as_json() | {"simulated": report.simulated} for item in report.students], indent=2))
+        print(json.dumps([reports.as_json(item) | {"simulated": now.simulated} for item in listed], indent=2))
     else:
-        print_class(report)
-    for warning in warnings_about(report):
-        say(warning, "yellow")
-    if not report.students:
+        print_class(now, listed)
+    for notice in not_counting(course.database, receipt):
+        say(notice, "yellow")
+    warn_about(course, listed)
+    if not listed:
         say(f"Found no submissions in {', '.join(map(str, paths or [course.inbox]))}.", "yellow")
     say(f"Took {time.monotonic() - start:.0f} s." if to_do else "Nothing new to grade.")
-    return not receipt.unclaimed and all(item.status not in ("error", "waiting") for item in report.students)
+    return not receipt.unclaimed and all(
+        it.work.outcome.is_settled and not it.work.contender for it in listed if it.work
+    )
+
+
+def warn_about(course: "Course", students: Sequence["Member"]) -> None:
+    from grader.cli.class_table import warnings_about
+    from grader.course import retraining
+    from grader.course.snapshot import snapshot
+
+    now = snapshot(course.database)
+    for warning in filter(None, [*warnings_about(now.reference, students), retraining.due(course.database)]):
+        say(str(warning), "yellow")
+    mention_the_draft(course.database)
 
 
 def work_off_queue(course: "Course", jobs: int | None) -> int:
     """Returns how many jobs there were. With none, no sandbox is opened."""
     from grader.cli.progress import showing_progress
+    from grader.course.editions import rules_in_force
     from grader.course.jobs import queue
     from grader.course.jobs.capacity import jobs_at_once
-    from grader.course.jobs.worker import await_backend, work_off
+    from grader.course.jobs.loop import await_backend, work_off
     from grader.sandbox import open_backend
 
-    assignment = course.assignment()
+    assignment = rules_in_force(course.database)
     queue.restart_errors(course.database)
     try:
         to_do = queue.unfinished(course.database)
@@ -104,24 +121,15 @@ def work_off_queue(course: "Course", jobs: int | None) -> int:
 
 
 def show(student: StudentName, course: CourseFolder = HERE) -> None:
-    """Show one student's scores, findings and log."""
-    from grader.cli.tables import print_dossier
+    """Show one student's scores, submissions, findings and log."""
+    from grader.cli.class_table import print_dossier
     from grader.course.folder import Course
+    from grader.course.snapshot import snapshot
     from grader.course.staff.reports import dossier
+    from grader.course.students.student_view import history
 
     with Course(course) as opened:
-        print_dossier(dossier(opened.database, student))
-
-
-def release(student: StudentName, course: CourseFolder = HERE) -> None:
-    """Let a student's held or excluded scores into the ranking."""
-    from grader.cli.opening import opened, student_named
-    from grader.course.grades import marks
-    from grader.course.store.audit import COMMAND_LINE
-
-    with opened(course) as database:
-        released = marks.release(database, student_named(database, student).id, COMMAND_LINE)
-    for score in released:
-        tell(f"Released {student}'s {score}.")
-    if not released:
-        tell(f"No score of {student} is held.")
+        database = opened.database
+        member, work = work_of(database, student)
+        submissions = history(database, member.student_id, draft=True)
+        print_dossier(snapshot(database), member, dossier(database, work), submissions)

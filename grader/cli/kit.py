@@ -22,7 +22,7 @@ def kit(
 ) -> None:
     """Write the starter kit to hand out to students."""
     from grader.course.folder import Course
-    from grader.course.store.tables import Settings
+    from grader.course.store.schema import Settings
     from grader.kit import kit_files, write_kit
 
     with Course(course) as opened:

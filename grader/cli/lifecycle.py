@@ -1,10 +1,10 @@
-"""`grader close`, `reopen`, `publish` and `regrade`."""
+"""`grader close`, `reopen`, `publish`, `regrade` and `retrain`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.grading import work_off_queue
+from grader.cli.grading import warn_about, work_off_queue
 from grader.cli.opening import student_named
 from grader.cli.options import HERE, CourseFolder, Jobs
 from grader.cli.terminal import say, tell
@@ -20,48 +20,79 @@ NoWait = Annotated[bool, typer.Option("--no-wait", help="Only queue the work, fo
 def close(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = False) -> None:
     """End the uploads, and score what counts on the private days."""
     from grader.course import lifecycle
-    from grader.course.filing.inbox import collect_reference
+    from grader.course.changes import COMMAND_LINE
+    from grader.course.filing.reference import ensure_reference
     from grader.course.folder import Course
-    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.snapshot import Phase, snapshot
 
     with Course(course) as opened:
         opened.sync()
-        collect_reference(opened)
+        ensure_reference(opened.database)
         lifecycle.close(opened.database, COMMAND_LINE)
         tell("The course is closed.")
         if not no_wait:
             _grade_and_warn(opened, jobs)
-        phase = lifecycle.phase(opened.database)
-    if phase.left:
-        tell(f"Still without a private verdict: {count(phase.left, 'submission')}.", "yellow")
+        now = snapshot(opened.database)
+    for extension in now.running_extensions():
+        until = now.rules.schedule.to_local(extension.until)
+        tell(f"{extension.label} may hand in until {until:%Y-%m-%d %H:%M}, and `grader publish` waits for that.")
+    if now.unsettled:
+        tell(f"Still without a private verdict: {count(len(now.unsettled), 'submission')}.", "yellow")
         raise typer.Exit(0 if no_wait else 1)
-    if phase.name == "closed":
+    if now.phase is Phase.CLOSED:
         tell("Every counted submission has its private verdict. `grader publish` shows students the final board.")
 
 
 def reopen(course: CourseFolder = HERE) -> None:
     """Take uploads again, and take down the final board."""
     from grader.course import lifecycle
+    from grader.course.changes import COMMAND_LINE
     from grader.course.folder import Course
-    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.snapshot import snapshot
 
     with Course(course) as opened:
-        was_published = lifecycle.phase(opened.database).name == "published"
+        was_published = snapshot(opened.database).published
         lifecycle.reopen(opened.database, COMMAND_LINE)
     tell("The course is open again. The deadline and extensions still apply.")
     if was_published:
         say("Students have seen their private scores. Consider new days: `grader hidden --prices FILE`.", "yellow")
 
 
-def publish(course: CourseFolder = HERE) -> None:
-    """Show students the final board and their private scores."""
+def publish(
+    course: CourseFolder = HERE,
+    yes: Annotated[bool, typer.Option("--yes", help="Print what changes, and publish it without asking.")] = False,
+) -> None:
+    """Freeze the ranks and grades, and show them to the students."""
     from grader.course import lifecycle
+    from grader.course.changes import COMMAND_LINE
     from grader.course.folder import Course
-    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.snapshot import snapshot
 
     with Course(course) as opened:
-        lifecycle.publish(opened.database, COMMAND_LINE)
-    tell("The final board is published.")
+        opened.sync()
+        lifecycle.require_whole(now := snapshot(opened.database))
+        if now.differences:
+            tell("Since the last publication:", "bold")
+            for difference in now.differences:
+                tell(f"  {difference.student}: {difference}")
+            if not yes:
+                typer.confirm("Publish these changes?", abort=True)
+        is_new = lifecycle.publish(opened.database, COMMAND_LINE, lifecycle.fingerprint(now))
+        book = snapshot(opened.database).results.book
+    tell("The final board is published." if is_new else "Nothing has changed since the final board was published.")
+    tell(book.standing, "green" if book.final else "yellow")
+
+
+def retrain(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = False) -> None:
+    """Train again what an edit or an upgrade has outdated."""
+    from grader.course import retraining
+    from grader.course.changes import COMMAND_LINE
+    from grader.course.folder import Course
+
+    with Course(course) as opened:
+        opened.sync()
+        tell(f"Queued {count(len(retraining.retrain(opened.database, COMMAND_LINE).submissions), 'submission')}.")
+        _await_regrade(opened, jobs, no_wait)
 
 
 def regrade(
@@ -72,30 +103,31 @@ def regrade(
     no_wait: NoWait = False,
 ) -> None:
     """Train and score again. Old results stand meanwhile."""
-    from grader.course import lifecycle
+    from grader.course import retraining
+    from grader.course.changes import COMMAND_LINE
     from grader.course.folder import Course
-    from grader.course.store.audit import COMMAND_LINE
 
     if everyone == (student is not None):
         raise InputError("Name one student, or give --all.")
     with Course(course) as opened:
         opened.sync()
         student_id = None if student is None else student_named(opened.database, student).id
-        tell(f"Queued {count(lifecycle.regrade(opened.database, COMMAND_LINE, student_id), 'submission')}.")
-        if no_wait:
-            return
-        if not _grade_and_warn(opened, jobs):
-            raise typer.Exit(1)
+        tell(f"Queued {count(retraining.regrade(opened.database, COMMAND_LINE, student_id), 'submission')}.")
+        _await_regrade(opened, jobs, no_wait)
+
+
+def _await_regrade(course: "Course", jobs: int | None, no_wait: bool) -> None:
+    if no_wait:
+        return
+    if not _grade_and_warn(course, jobs):
+        raise typer.Exit(1)
     tell("The regrade is done. `grader history` lists any earlier result that was kept.")
 
 
 def _grade_and_warn(course: "Course", jobs: int | None) -> bool:
     """Whether the grader failed on nobody."""
-    from grader.cli.tables import warnings_about
-    from grader.course.staff.reports import class_report
+    from grader.course.snapshot import snapshot
 
     work_off_queue(course, jobs)
-    report = class_report(course.database)
-    for warning in warnings_about(report):
-        say(warning, "yellow")
-    return not any(item.fault for item in report.students)
+    warn_about(course, students := snapshot(course.database).students)
+    return not any(member.work and member.work.run.fault for member in students)

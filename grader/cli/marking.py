@@ -1,4 +1,4 @@
-"""`grader mark`, `override` and `exclude`."""
+"""`grader mark` and `override`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,6 @@ from grader.cli.options import HERE, AnyStudent, CourseFolder, IdColumn, Student
 from grader.cli.private_files import read_table
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
-from grader.homework import KINDS
 from grader.plural import count
 
 Points = Annotated[str | None, typer.Argument(metavar="[POINTS]")]
@@ -21,15 +20,15 @@ def mark(
     student: AnyStudent = None,
     points: Points = None,
     course: CourseFolder = HERE,
-    comment: Annotated[str, typer.Option(help="For the student's feedback page.")] = "",
+    comment: Annotated[str, typer.Option(help="For staff only.")] = "",
     clear: Clear = False,
     table: Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Many marks, as CSV or xlsx.")] = None,
     id_column: IdColumn = None,
     column: Annotated[str | None, typer.Option(help="The name or number of the marks' column.")] = None,
 ) -> None:
     """Mark one student's report, or many from a table."""
+    from grader.course.changes import COMMAND_LINE
     from grader.course.grades import marks
-    from grader.course.store.audit import COMMAND_LINE
 
     if student and not table:
         _change(course, student, "report", points, comment, clear)
@@ -48,7 +47,7 @@ def override(
     item: Annotated[str, typer.Argument(metavar="PART", help="MLP, LSTM or total.")],
     points: Points = None,
     course: CourseFolder = HERE,
-    reason: Annotated[str, typer.Option(help="Why. It is needed, and the student can read it.")] = "",
+    reason: Annotated[str, typer.Option(help="Why. It is needed, and for staff only.")] = "",
     clear: Clear = False,
 ) -> None:
     """Set a part's points, or the total, by hand."""
@@ -56,8 +55,8 @@ def override(
 
 
 def _change(course: Path, name: str, item: str, points: str | None, reason: str, clear: bool) -> None:
+    from grader.course.changes import COMMAND_LINE
     from grader.course.grades import marks
-    from grader.course.store.audit import COMMAND_LINE
 
     if (points is not None) == clear:
         raise InputError("Give the points, or --clear.")
@@ -65,28 +64,9 @@ def _change(course: Path, name: str, item: str, points: str | None, reason: str,
     with opened(course) as database:
         student = student_named(database, name)
         if points is not None:
-            marks.set_mark(database, student.id, item, number := marks.parse_points(points), reason, COMMAND_LINE)
-            tell(f"{student.label}, {item}: {number:g}.")
+            changed = marks.set_mark(database, student.id, item, marks.parse_points(points), reason, COMMAND_LINE)
+            tell(f"{student.label}, {changed}.")
         elif marks.clear_mark(database, student.id, item, COMMAND_LINE):
             tell(f"{student.label}, {item}: cleared.")
         else:
             tell(f"{student.label}, {item}: there was no mark.")
-
-
-def exclude(
-    student: StudentName,
-    reason: Annotated[str, typer.Option(help="Why, for the record.")],
-    course: CourseFolder = HERE,
-    model: Annotated[str | None, typer.Option(metavar="MLP|LSTM", help="By default, both.")] = None,
-) -> None:
-    """Keep a student's scores out of every ranking until released."""
-    from grader.course.grades import marks
-    from grader.course.store.audit import COMMAND_LINE
-
-    kind = next((kind for kind in KINDS if kind == (model or "").upper()), None)
-    if model is not None and kind is None:
-        raise InputError(f"--model takes {' or '.join(KINDS)}.")
-    with opened(course) as database:
-        found = student_named(database, student)
-        marks.exclude(database, found.id, kind, reason, COMMAND_LINE)
-    tell(f"Excluded {found.label}'s {kind or ' and '.join(KINDS)}.")

@@ -5,23 +5,49 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.cli.terminal import say
+from grader.errors import InputError
+
 if TYPE_CHECKING:
+    from grader.course.members import Member, Work
     from grader.course.store.database import Database
-    from grader.course.store.tables import Student
+    from grader.course.store.schema import Student
 
 
 @contextmanager
 def opened(course: Path) -> Iterator["Database"]:
-    """The course's database, with any edits of its files in force."""
+    """The course's database, with any edits of its files in force. It ends by saying whether there is a draft."""
     from grader.course.folder import Course
 
     with Course(course) as folder:
         folder.sync()
         yield folder.database
+        mention_the_draft(folder.database)
+
+
+def mention_the_draft(database: "Database") -> None:
+    from grader.course.snapshot import snapshot
+
+    if notice := snapshot(database).draft_notice:
+        say(notice, "yellow")
 
 
 def student_named(database: "Database", name: str) -> "Student":
-    from grader.course.roster import find_student
+    from grader.course.roster import enrolment
 
     with database.reading() as session:
-        return find_student(session, name)
+        return enrolment.student_named(session, name)
+
+
+def work_of(database: "Database", name: str) -> tuple["Member", "Work"]:
+    from grader.course.snapshot import snapshot
+
+    course = snapshot(database)
+    is_a_student = any(member.label.casefold() == name.casefold() for member in course.students)
+    if course.reference and course.reference.label == name.casefold() and not is_a_student:
+        member: Member | None = course.reference
+    else:
+        member = course.member(student_named(database, name).id)
+    if member is None or member.work is None:
+        raise InputError(f"{name} has not handed in.")
+    return member, member.work

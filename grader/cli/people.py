@@ -30,8 +30,8 @@ def roster(
     ] = False,
 ) -> None:
     """Update the class list, and write new students' sign-in links."""
-    from grader.course.roster import import_roster
-    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.changes import COMMAND_LINE, changing
+    from grader.course.roster.importing import import_roster
     from grader.course.students import links
 
     url = links.site_address(url)
@@ -40,8 +40,8 @@ def roster(
         with new_private_file(out) as stream:
             report = import_roster(database, read_table(file), file.name, COMMAND_LINE, id_column)
             # The links are shown once, so they take effect only when they are safely on disk.
-            with database.writing() as session:
-                issued = links.issue_missing_in(session, COMMAND_LINE, new_links)
+            with changing(database, COMMAND_LINE) as change:
+                issued = links.issue_missing_in(change, new_links)
                 stream.write(links.links_csv(issued, url))
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -68,7 +68,7 @@ def link(
     url: Url = LOCAL_URL,
 ) -> None:
     """Print a new sign-in link. That person's old one stops working."""
-    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.changes import COMMAND_LINE
     from grader.course.students import links
 
     if (student is None) == (ta is None):
@@ -97,17 +97,16 @@ def extend(
     clear: Annotated[bool, typer.Option("--clear", help="Take the extension away.")] = False,
 ) -> None:
     """Give one student a later deadline."""
-    from grader.course import roster
-    from grader.course.editions import assignment_in_force
-    from grader.course.store.audit import COMMAND_LINE
+    from grader.course.changes import COMMAND_LINE
+    from grader.course.editions import rules_in_force
+    from grader.course.roster import extensions
 
     if (until is not None) == clear:
         raise InputError("Give the new deadline, or --clear.")
     with opened(course) as database:
-        with database.reading() as session:
-            found, schedule = roster.find_student(session, student), assignment_in_force(session).schedule
-        moment = None if until is None else roster.parse_until(until, schedule)
-        roster.extend(database, found.id, moment, COMMAND_LINE)
+        found, schedule = student_named(database, student), rules_in_force(database).schedule
+        moment = None if until is None else extensions.parse_until(until, schedule)
+        extensions.extend(database, found.id, moment, COMMAND_LINE)
     if moment:
         tell(f"{found.label} has until {schedule.to_local(moment):%Y-%m-%d %H:%M} ({schedule.time_zone}).")
     else:
@@ -120,13 +119,13 @@ def merge(
     course: CourseFolder = HERE,
 ) -> None:
     """Make one student of two. This cannot be undone."""
-    from grader.course import roster
-    from grader.course.store.audit import COMMAND_LINE
-    from grader.course.submissions import counted
+    from grader.course.changes import COMMAND_LINE
+    from grader.course.roster import merging
+    from grader.course.snapshot import snapshot
 
     with opened(course) as database:
         source, target = student_named(database, wrong), student_named(database, right)
-        roster.merge(database, source.id, target.id, COMMAND_LINE)
-        with database.reading() as session:
-            submission = counted(session, target)
-    tell(f"Merged {source.label} into {target.label}." + (f" {submission.file_name} counts." if submission else ""))
+        merging.merge(database, source.id, target.id, COMMAND_LINE)
+        member = snapshot(database).member(target.id)
+    counts = f" Submission {member.work.number}, {member.work.file_name}, counts." if member and member.work else ""
+    tell(f"Merged {source.label} into {target.label}.{counts}")

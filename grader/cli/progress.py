@@ -8,7 +8,7 @@ from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from grader.cli.terminal import say, stderr, text
-from grader.course.jobs.worker import OnProgress
+from grader.course.jobs.loop import OnProgress
 
 
 @contextmanager

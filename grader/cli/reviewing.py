@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.opening import opened, student_named
+from grader.cli.opening import opened, student_named, work_of
 from grader.cli.options import HERE, AnyStudent, CourseFolder, StudentName
 from grader.cli.private_files import free_name, new_private_file
 from grader.cli.terminal import say, tell
@@ -15,31 +15,23 @@ from grader.plural import count
 
 def status(course: CourseFolder = HERE) -> None:
     """Show the class at a glance."""
-    from grader.course.staff.overview import glance
+    from grader.course import retraining
+    from grader.course.snapshot import snapshot
+    from grader.course.staff import overview
 
     with opened(course) as database:
-        view = glance(database)
-    tell(view.title, "bold")
-    tell(f"{len(view.students) - len(view.missing)} of {count(len(view.students), 'student')} handed in.")
-    groups = {
-        "Missing": view.missing,
-        "Late": view.late,
-        "Failed": view.failed,
-        "Partly graded": view.partial,
-        "Waiting": view.waiting,
-        "Grader errors": view.errors,
-        "Held for review": view.held,
-        "Excluded": view.excluded,
-        "Not on the roster": view.strangers,
-        "Report not marked": view.unmarked,
-    }
-    for title, lines in groups.items():
-        if lines:
-            tell(f"{title} ({len(lines)}): {', '.join(line.label for line in lines)}")
-    if view.findings:
+        now, due = snapshot(database), retraining.due(database)
+    tell(now.rules.title, "bold")
+    tell(f"{sum(bool(member.work) for member in now.students)} of {count(len(now.students), 'student')} handed in.")
+    for title, members in overview.groups(now.students).values():
+        if members:
+            tell(f"{title} ({len(members)}): {', '.join(member.label for member in members)}")
+    if findings := overview.commonest_findings(now.students):
         tell("Commonest findings", "bold")
-    for item in view.findings:
-        tell(f"{item.students:5}  {item.code} ({item.severity})")
+    for code, severity, students in findings:
+        tell(f"{students:5}  {code} ({severity})")
+    if due:
+        tell(str(due), "yellow")
 
 
 def history(
@@ -48,13 +40,12 @@ def history(
     last: Annotated[int, typer.Option(min=0, max=10**9, help="How many changes to show. 0 shows all.")] = 50,
 ) -> None:
     """Show who changed what, the newest last."""
-    from grader.course.editions import assignment_in_force
-    from grader.course.store import audit
+    from grader.course import events as record
+    from grader.course.editions import rules_in_force
 
     with opened(course) as database:
-        events = audit.events(database, student_named(database, student).id if student else None, last or None)
-        with database.reading() as session:
-            schedule = assignment_in_force(session).schedule
+        events = record.events(database, student_named(database, student).id if student else None, last or None)
+        schedule = rules_in_force(database).schedule
     for event in reversed(events):
         about = f" ({event.student.label})" if event.student else ""
         detail = f": {' '.join(event.detail.split())}" if event.detail else ""
@@ -71,15 +62,11 @@ def files(
 ) -> None:
     """List, print or extract a student's code, PDF and outputs."""
     from grader.course.staff import browsing
-    from grader.course.submissions import counted
 
     with opened(course) as database:
-        found = student_named(database, student)
-        with database.reading() as session:
-            submission = counted(session, found)
-        if submission is None:
-            raise InputError(f"{found.label} has not handed in.")
-        contents = browsing.contents(database, submission.id)
+        found, work = work_of(database, student)
+        contents = browsing.contents(database, work.submission_id)
+    say(f"Submission {work.number} of {found.label}.")
     for problem in contents.problems:
         say(problem, "yellow")
     chosen = [item for item in contents.files if path in (None, item.path)]

@@ -37,10 +37,11 @@ def serve(
     no_worker: Annotated[bool, typer.Option("--no-worker", help="Take uploads, and grade none here.")] = False,
 ) -> None:
     """Serve the board and the uploads, and grade what comes in."""
-    from grader.course.filing.inbox import collect_reference
+    from grader.course import retraining
+    from grader.course.changes import COMMAND_LINE
+    from grader.course.filing.reference import ensure_reference
     from grader.course.folder import Course
     from grader.course.jobs.stalls import note_stalled
-    from grader.course.store.audit import COMMAND_LINE
     from grader.course.students import links
     from grader.course.watch import FolderWatch
 
@@ -49,7 +50,9 @@ def serve(
         grading = graders_for(opened, jobs, no_worker)
         watch = FolderWatch(opened, warn)
         server, address = start_server(opened, host, port, url, trusted_proxy)
-        collect_reference(opened)
+        ensure_reference(opened.database)
+        if due := retraining.due(opened.database):
+            warn(str(due))
         note_stalled(opened.database, None)
         if not links.ta_names(opened.database):
             token = links.issue(opened.database, None, COMMAND_LINE, _FIRST_TA)

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from grader.course.store.addresses import BROKER_URL, address
 from grader.course.store.database import Database
-from grader.course.store.tables import Job
+from grader.course.store.schema import Job, JobState
 from grader.errors import Fault, InputError
 
 TASK = "grader.grade"
@@ -72,7 +72,7 @@ class Announcer:
         while not self._stopping.wait(_LOOK_SECONDS):
             try:
                 with self._database.reading() as session:
-                    queued = set(session.scalars(select(Job.id).where(Job.state == "queued")))
+                    queued = set(session.scalars(select(Job.id).where(Job.state == JobState.QUEUED)))
                 if new := queued - announced:
                     nudge(self._app, len(new))
                 announced, is_failing = queued, False

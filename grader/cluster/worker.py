@@ -16,15 +16,15 @@ from sqlalchemy.exc import DBAPIError
 
 from grader import sandbox
 from grader.cluster.broker import TASK, celery_app, nudge
-from grader.course.editions import current_assignment, is_made_by_this_grader
+from grader.course.editions import is_run_by_this_grader, rules_in_force
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
+from grader.course.jobs.loop import Interrupted, await_backend, work_off
 from grader.course.jobs.previews import keep_previewing
 from grader.course.jobs.stalls import StallNotice
-from grader.course.jobs.worker import Interrupted, await_backend, work_off
 from grader.course.store.addresses import shared_database
 from grader.course.store.database import Database
-from grader.course.store.tables import Settings
+from grader.course.store.schema import Settings
 from grader.errors import Fault, InputError
 from grader.sandbox.interface import Backend
 
@@ -63,7 +63,7 @@ class Worker:
         self, database: Database, jobs: int | None, send: Callable[[int], None], say: Callable[[str], None]
     ) -> None:
         self._database, self._send, self._say = database, send, say
-        self.slots = jobs or jobs_at_once(current_assignment(self._database))
+        self.slots = jobs or jobs_at_once(rules_in_force(self._database))
         self._busy: set[int] = set()
         self._opened: tuple[str, Backend] | None = None
         """The runtime and its backend. None while this worker is not fit to grade."""
@@ -77,7 +77,7 @@ class Worker:
         runtime, backend = opened
 
         def between_polls(*_: object) -> None:
-            if self._stopping.is_set() or current_assignment(self._database).training.runtime != runtime:
+            if self._stopping.is_set() or rules_in_force(self._database).training.runtime != runtime:
                 raise Interrupted
 
         self._busy.add(threading.get_ident())
@@ -114,7 +114,7 @@ class Worker:
         if mismatch := _mismatch(self._database):
             self._opened = None
             raise Fault(mismatch)
-        runtime = current_assignment(self._database).training.runtime
+        runtime = rules_in_force(self._database).training.runtime
         if (opened := self._opened) is None or opened[0] != runtime:
             backend = sandbox.open_backend(runtime, say=self._say)
             self._opened = runtime, backend
@@ -126,7 +126,7 @@ class Worker:
 def _mismatch(database: Database) -> str | None:
     """What sets this host apart from the course's, so that it would spoil the jobs that it took."""
     with database.reading() as session:
-        if not is_made_by_this_grader(session.get_one(Settings, 1).edition):
+        if not is_run_by_this_grader(session.get_one(Settings, 1)):
             return "It has another version of the grader than the server. Install the same on both."
     if abs(ahead := _seconds_ahead(database)) > CLOCK_SECONDS:
         return f"Its clock is {ahead:+.0f} s from the database's. Set both by NTP."

@@ -6,14 +6,14 @@ from contextlib import ExitStack, suppress
 from itertools import pairwise
 from pathlib import Path
 
-from sqlalchemy.orm import Session
-
 from grader.assignment import Assignment, read_assignment
-from grader.course.editions import Materials, adopt, assignment_in_force, materials_of
+from grader.course.changes import FILES, changing
+from grader.course.editions import Materials, materials_of, rules_in_force, this_grader
+from grader.course.edits import is_in_force, put_in_force
 from grader.course.store import moving
 from grader.course.store.database import Database
-from grader.course.store.tables import Settings, now
-from grader.course.upkeep import lock_course, settle
+from grader.course.store.schema import Settings, now
+from grader.course.upgrade import finish_upgrade
 from grader.errors import InputError
 from grader.homework import TRAINING_FILE
 from grader.prices import CoursePrices, read_days, read_training, require_gradable, write_days
@@ -34,6 +34,7 @@ class Course:
         self.inbox = folder / INBOX
         self.has_moved = moving.has_moved(folder)
         self.database = moving.open_moved(folder) if self.has_moved else Database.at(folder / DATABASE)
+        finish_upgrade(self.database)
 
     def __enter__(self) -> "Course":
         return self
@@ -55,17 +56,21 @@ class Course:
             return materials_of(session, session.get_one(Settings, 1).edition).hidden
 
     def sync(self) -> Assignment:
+        """Returns the rules that are then in force."""
         training = self.training()
-        materials = Materials(self.assignment(), training, _read_hidden(self.folder / HIDDEN, training))
-        with self.database.writing() as session:
-            _adopt(session, materials)
-        return materials.assignment
+        files = Materials(self.assignment(), training, _read_hidden(self.folder / HIDDEN, training))
+        with self.database.reading() as session:
+            is_edited = not is_in_force(session, files)
+        if is_edited:
+            with changing(self.database, FILES) as change:
+                put_in_force(change, files)
+        return rules_in_force(self.database)
 
     def files_in_force(self) -> dict[str, bytes]:
         """Each of `OWN_FILES`, as the database has it."""
         with self.database.reading() as session:
             materials = materials_of(session, session.get_one(Settings, 1).edition)
-            rules = assignment_in_force(session).to_toml().encode()
+            rules = session.get_one(Settings, 1).rules.to_toml().encode()
         days = materials.hidden.context, materials.hidden.public, materials.hidden.private
         return dict(zip(OWN_FILES, [rules, materials.training.content, *map(write_days, days)], strict=True))
 
@@ -74,13 +79,13 @@ class Course:
         paths = [self.folder / name for name in OWN_FILES]
         return [path.stat().st_ctime_ns if path.exists() else None for path in paths]
 
-    def replace_hidden(self, hidden: HiddenDays) -> Path:
+    def replace_hidden(self, hidden: HiddenDays, by: str = FILES) -> Path:
         """Returns the folder that keeps the old files."""
         materials = Materials(self.assignment(), self.training(), hidden)
         folder = self.folder / HIDDEN
         folder.mkdir(mode=0o700, exist_ok=True)
-        with self.database.writing() as session, tempfile.TemporaryDirectory(dir=folder) as staging:
-            _adopt(session, materials)
+        with changing(self.database, by) as change, tempfile.TemporaryDirectory(dir=folder) as staging:
+            put_in_force(change, materials)
             kept = Path(tempfile.mkdtemp(prefix=f"replaced-{now():%Y-%m-%d}-", dir=folder))
             new_files = _write_hidden(Path(staging), hidden)
             # All the old files leave first, so a half-made swap is refused instead of graded.
@@ -90,12 +95,6 @@ class Course:
             for path in new_files:
                 path.rename(folder / path.name)
         return kept
-
-
-def _adopt(session: Session, materials: Materials) -> None:
-    lock_course(session)
-    adopt(session, materials)
-    settle(session)
 
 
 def is_course(folder: Path) -> bool:
@@ -155,7 +154,14 @@ def _stage(staging: Path, prices: CoursePrices) -> list[Path]:
     database = Database.at(staging / DATABASE)
     try:
         with database.writing() as session:
-            adopt(session, Materials(assignment, prices.training, prices.hidden), prices.simulated)
+            key = Materials(assignment, prices.training, prices.hidden).store(session)
+            rules = {
+                "assignment": assignment.model_dump(mode="json"),
+                "grader": this_grader(assignment.training.runtime),
+            }
+            session.add(
+                Settings(id=1, version=1, edition_key=key, board_edition_key=key, simulated=prices.simulated, **rules)
+            )
     finally:
         database.close()
     return [staging / ASSIGNMENT, staging / TRAINING_FILE, *hidden_files, staging / DATABASE]

@@ -1,148 +1,82 @@
-"""The TA's steps through a course: close, publish, reopen, regrade, and change the hidden days."""
+"""The TA's steps through a course: close, publish and reopen."""
 
-import secrets
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Literal
+from sqlalchemy import update
 
-from sqlalchemy import select, update
-
-from grader.course.folder import Course
-from grader.course.store import audit
-from grader.course.store.database import Database
-from grader.course.store.tables import Entry, Job, Settings, Student, Submission, now
-from grader.course.upkeep import is_outstanding, lock_course, outstanding, settle
-from grader.course.verdicts import has_job
+from grader.course.changes import changing
+from grader.course.grades import publications
+from grader.course.snapshot import Phase, Snapshot, snapshot
+from grader.course.store.database import Database, key_of
+from grader.course.store.schema import Job, JobState, Publication, now
 from grader.errors import InputError
-from grader.prices import take_hidden
-from grader.prices.days import HiddenDays
+from grader.plural import listed
 
 
-@dataclass(frozen=True)
-class Phase:
-    name: Literal["open", "closed", "published"]
-    left: int
-    """Submissions that the final board still waits for. 0 while the course is open."""
-    rescoring: bool
-    """Whether a board still shows earlier days or rules, until the new one is whole."""
-    stalled: str | None
-    """Why nothing is being graded. For the TA."""
+def close(database: Database, by: str) -> None:
+    """Ends uploads and picks, but for running extensions, and queues what counts for the private days."""
+    with changing(database, by) as change:
+        if not change.settings.closed_at:
+            change.settings.closed_at = now()
+            change.record("closed the course")
 
 
-@dataclass(frozen=True)
-class NewDays:
-    days: HiddenDays
-    notes: tuple[str, ...]
-    kept: Path
-    """The folder that holds the old days."""
-
-
-def phase(database: Database) -> Phase:
-    with database.reading() as session:
-        settings = session.get_one(Settings, 1)
-        return Phase(
-            "published" if settings.published_at else "closed" if settings.closed_at else "open",
-            outstanding(session, settings) if settings.closed_at else 0,
-            bool({settings.board_edition_key, settings.final_edition_key} - {settings.edition_key, None}),
-            settings.stalled,
-        )
-
-
-def close(database: Database, actor: str) -> None:
-    """Ends uploads and picks, and queues every counted submission for the private days."""
-    with database.writing() as session:
-        settings = lock_course(session)
-        if not settings.closed_at:
-            settings.closed_at = now()
-            audit.record(session, actor, "closed the course")
-        settle(session)
-
-
-def reopen(database: Database, actor: str) -> None:
-    """Also takes down the final board."""
-    with database.writing() as session:
-        settings = lock_course(session)
+def reopen(database: Database, by: str) -> None:
+    """Also takes down the final board. What was published stays on the record."""
+    with changing(database, by) as change:
+        settings = change.settings
         if not settings.closed_at:
             raise InputError("The course is open already.")
-        detail = "The final board had been published." if settings.published_at else ""
-        settings.closed_at = settings.published_at = settings.final_edition_key = None
-        audit.record(session, actor, "reopened the course", detail=detail)
-        session.execute(update(Job).values(with_private=False).where(Job.state != "done"))
-        settle(session)
+        change.record("reopened the course", detail="The final board had been published." * bool(settings.published_at))
+        settings.closed_at = settings.published_at = None
+        change.session.execute(update(Job).values(with_private=False).where(Job.state != JobState.DONE))
 
 
-def publish(database: Database, actor: str) -> None:
-    with database.writing() as session:
-        settings = lock_course(session)
+def publish(database: Database, by: str, seen: str | None = None) -> bool:
+    """Freezes the draft. If it changes what was published, `seen` must be the `fingerprint` of what the TA saw.
+
+    Returns whether there was anything new.
+    """
+    earlier = snapshot(database)
+    with changing(database, by) as change:
+        settings = change.settings
         if not settings.closed_at:
             raise InputError("The course is still open. Close it first.")
-        if settings.published_at:
-            return
-        settle(session)
-        if left := outstanding(session, settings):
-            stuck = select(Student).join(Submission).where(is_outstanding(settings))
-            stuck = stuck.where(has_job(Job.edition_key == settings.edition_key, Job.state == "error"))
-            labels = ", ".join(sorted({student.label for student in session.scalars(stuck)}))
-            way_out = (
-                f" The grader fails on a zip of {labels}. If that lasts, run `grader grade` on the zip that should "
-                "count, alone, or exclude the one that counts if it is the one that fails."
-            )
-            raise InputError(
-                f"Not every submission has its private verdict yet: {left} left. "
-                "A running server scores them, and so does `grader close`." + (way_out if labels else "")
-            )
-        settings.published_at, settings.final_edition_key = now(), settings.edition_key
-        audit.record(session, actor, "published the final board")
+        was_published, settings.published_at = settings.published_at, now()
+        course = Snapshot(database, change.session, earlier)
+        require_whole(course)
+        if course.differences and seen != fingerprint(course):
+            raise InputError("Nothing was published: the draft is not the one that you saw. Look at its changes again.")
+        if was_published and course.draft == course.last_published:
+            settings.published_at = was_published
+            return False
+        number = course.publications + 1
+        publication = Publication(id=number, actor=by, edition_key=settings.edition_key, rules=settings.assignment)
+        publications.store(publication, course.draft)
+        change.session.add(publication)
+        change.record("published the final board", detail=f"Publication {number}.")
+        for difference in course.differences:
+            change.record("changed a published grade", difference.student_id, str(difference))
+        return True
 
 
-def regrade(database: Database, actor: str, student_id: int | None = None) -> int:
-    """Queues counted submissions to be trained and scored afresh, and returns how many."""
-    with database.writing() as session:
-        settings = lock_course(session)
-        settle(session)
-        entries = select(Entry.submission_id)
-        if student_id is not None:
-            entries = entries.filter_by(student_id=student_id)
-        jobs = session.scalars(
-            update(Job)
-            .where(Job.edition_key == settings.edition_key, Job.submission_id.in_(entries))
-            .values(rerun=secrets.token_hex(8), state="queued", lease=None, available_at=now(), faults=0, takeovers=0)
-            .returning(Job.id)
-        ).all()
-        if not jobs:
-            raise InputError("There is no submission to regrade.")
-        audit.record(session, actor, "asked for a regrade", student_id, "" if student_id else "Everyone.")
-        return len(jobs)
+def fingerprint(course: Snapshot) -> str:
+    return key_of({str(item.student_id): str(item) for item in course.differences})
 
 
-def replace_hidden(
-    course: Course, prices: Path, actor: str, public_days: int | None = None, private_days: int | None = None
-) -> NewDays:
-    """By default, as many days of each part as now."""
-    before = course.hidden_in_force()
-    private_days = len(before.private) if private_days is None else private_days
-    days, notes = take_hidden(course.training(), prices, public_days or len(before.public), private_days)
-    return _put_in_force(course, days, notes, actor, "replaced the hidden days")
-
-
-def add_hidden(course: Course, prices: Path, actor: str, private_days: int = 1) -> NewDays:
-    """Appends days that follow the present ones to the private days. The public scores stay as they are."""
-    before, training = course.hidden_in_force(), course.training()
-    if private_days < 1:
-        raise InputError("Add at least one private day.")
-    known = replace(training, days=(*training.days, *before.context, *before.public, *before.private))
-    added, notes = take_hidden(known, prices, private_days, 0)
-    if added.context:
+def require_whole(course: Snapshot) -> None:
+    if course.phase is Phase.OPEN:
+        raise InputError("The course is still open. Close it first.")
+    if extensions := course.running_extensions():
+        last = course.rules.schedule.to_local(max(extension.until for extension in extensions))
         raise InputError(
-            f"The new days do not follow on from the last hidden day, {known.days[-1].start:%Y-%m-%d}. "
-            "Give prices that start on the next trading day, or replace the hidden days."
+            f"{listed(extension.label for extension in extensions)} may still hand in, until {last:%Y-%m-%d %H:%M}. "
+            "Publish after that, or end the extension."
         )
-    days = replace(before, private=(*before.private, *added.public))
-    return _put_in_force(course, days, notes, actor, "added hidden days")
-
-
-def _put_in_force(course: Course, days: HiddenDays, notes: tuple[str, ...], actor: str, action: str) -> NewDays:
-    kept = course.replace_hidden(days)
-    with course.database.writing() as session:
-        audit.record(session, actor, action, detail=f"Now {len(days.public)} public and {len(days.private)} private.")
-    return NewDays(days, notes, kept)
+    if course.unsettled:
+        way_out = (
+            f" The grader fails on a zip of {listed(member.label for member in course.faulted)}. If that lasts, pick "
+            "the submission that should count, or exclude the one that counts if it is the one that fails."
+        )
+        raise InputError(
+            f"Not every submission has its private verdict yet: {len(course.unsettled)} left. "
+            "A running server scores them, and so does `grader close`." + way_out * bool(course.faulted)
+        )

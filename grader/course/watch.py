@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from sqlalchemy.exc import DBAPIError
 
+from grader.course import retraining
 from grader.course.folder import Course
+from grader.course.snapshot import snapshot
 from grader.errors import InputError
 
 
@@ -29,5 +31,7 @@ class FolderWatch:
         except (InputError, OSError) as error:
             self._say(f"The earlier settings stay in force. {error}")
         else:
-            self._say("The edit of the course's files is now in force.")
+            course = self._course.database
+            remarks = filter(None, (retraining.due(course), snapshot(course).draft_notice))
+            self._say(" ".join(["The edit of the course's files was taken.", *map(str, remarks)]))
         self._synced = self._seen

@@ -6,7 +6,18 @@ from grader.pipeline.preparation import prepare
 from grader.pipeline.sandboxes import Sandboxes
 from grader.pipeline.walk import score, score_training_day
 
-VERSION = 1
-"""Raise it with any change that can alter a result. Stored results of another version are graded again."""
+TRAINING_VERSION = 2
+"""Raise it with any change that can alter what `prepare` gives. Courses then offer the TA a retraining."""
+SCORING_VERSION = 2
+"""Raise it with any change that can alter a frozen model's score. Courses then score their frozen models again."""
 
-__all__ = ["VERSION", "Sandboxes", "dry_run", "literal_losses", "prepare", "score", "score_training_day"]
+__all__ = [
+    "SCORING_VERSION",
+    "TRAINING_VERSION",
+    "Sandboxes",
+    "dry_run",
+    "literal_losses",
+    "prepare",
+    "score",
+    "score_training_day",
+]

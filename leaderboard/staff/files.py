@@ -3,7 +3,7 @@
 from flask import Response, abort, render_template, request
 
 from grader.course.staff import browsing
-from grader.course.store.tables import Submission
+from grader.course.store.schema import Submission
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
 from leaderboard.staff.forms import download

@@ -1,14 +1,19 @@
-"""What the TA's forms share: a mistake comes back beside its form, and a file leaves as a download."""
+"""What the TA's forms share: each acts once, on what its page showed, and a mistake comes back beside it."""
 
+import hashlib
 import io
 import re
+import secrets
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from cachetools import TTLCache, cached
 from flask import Response, current_app, flash, g, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
@@ -17,18 +22,45 @@ from grader.course.folder import Course
 from grader.errors import InputError
 from leaderboard.staff.blueprint import pages
 
-View = Callable[..., ResponseReturnValue]
-
 _TABLE_MB = 20
 _LONGEST_NAME = 255
 _WEB_WORDS = {
     r"with --(id-)?column": "in this form",
     r"Give --id-column": "In this form, give",
-    r"\(--provisional\)": "in this form",
+    r"\(--(provisional|reveal)\)": "in this form",
+    r" with `grader publish`": "",
+    r"`grader retrain` grades": "Training again grades",
+    r"`grader pick` makes": "On their page, you can make",
+    r"with `grader late`": "on their page",
+    r"`grader late` changes that": "You can change that on their page",
     r"`grader (status|grade)` lists them": "The class page lists them",
     r", and so does `grader close`": "",
     r"run `grader grade` on": "upload",
 }
+
+
+@dataclass(frozen=True)
+class Done:
+    """The browser is sent back to the form's page, which shows the message, and finds `shown` under `g.shown`."""
+
+    message: str = ""
+    shown: dict[str, Any] = field(default_factory=dict)
+    arguments: dict[str, Any] | None = None
+    """For the page's address, if not the form's own."""
+
+
+@dataclass(frozen=True)
+class Download:
+    content: bytes
+    name: str
+
+
+View = Callable[..., Done | Download]
+
+# What recent forms came to. It may hold new links, so it is in memory alone, and not for long.
+_answers: TTLCache[str, Done | Download] = TTLCache(maxsize=200, ttl=600)
+_answering = threading.Condition()
+pages.add_app_template_global(secrets.token_hex, "form_id")
 
 
 def form_of(page: Callable[..., str], rule: str) -> Callable[[View], View]:
@@ -37,28 +69,64 @@ def form_of(page: Callable[..., str], rule: str) -> Callable[[View], View]:
     def register(view: View) -> View:
         @wraps(view)
         def handle(**arguments: Any) -> ResponseReturnValue:
+            key = _identity_of_the_form()
             try:
-                return view(**arguments)
+                answer = _once(key, lambda: view(**arguments))
             except InputError as error:
                 g.mistake = for_the_web(str(error))
                 return page(**arguments), 422
+            if isinstance(answer, Download):
+                return download(answer.content, answer.name)
+            if answer.message:
+                flash(for_the_web(answer.message))
+            shown = key.rpartition(" ")[2] if answer.shown else None
+            return redirect(url_for(f".{page.__name__}", **(answer.arguments or arguments), shown=shown), 303)
 
         pages.post(rule)(handle)
-        return handle
+        return view
 
     return register
 
 
+@cached(_answers, key=lambda key, _: key, condition=_answering)
+def _once(_key: str, act: Callable[[], Done | Download]) -> Done | Download:
+    """A double click, or a form that is sent again, gets the first answer."""
+    return act()
+
+
+def _identity_of_the_form() -> str:
+    files = []
+    for upload in request.files.getlist("file"):
+        files.append((upload.filename, hashlib.file_digest(upload.stream, "sha256").digest()))  # type: ignore[call-overload]
+        upload.stream.seek(0)
+    sent = typed("form_id") or secrets.token_hex(), request.path, [*request.form.items(multi=True)], files
+    return f"{g.holder.link_hash} {hashlib.sha256(repr(sent).encode()).hexdigest()}"
+
+
+@pages.before_request
+def _recall_what_is_shown() -> None:
+    with _answering:
+        answer = _answers.get(f"{g.holder.link_hash} {request.args.get('shown')}")
+    g.shown = answer.shown if isinstance(answer, Done) else {}
+
+
+def require_as_seen(state: object) -> None:
+    """A page puts the `seen` of what it shows into the form."""
+    if typed("seen") != seen(state):
+        raise InputError("Nothing was changed, since this is no longer as your page showed it. Look again.")
+
+
+@pages.app_template_filter()
+def seen(state: object) -> str:
+    return hashlib.sha256(str(state).encode()).hexdigest()[:16]
+
+
+@pages.app_template_filter()
 def for_the_web(message: str) -> str:
     """The course's messages name commands and options, for which these pages have forms."""
     for command, words in _WEB_WORDS.items():
         message = re.sub(command, words, message)
     return message
-
-
-def done(message: str, endpoint: str, **arguments: Any) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(endpoint, **arguments), 303)
 
 
 def actor() -> str:
@@ -67,6 +135,14 @@ def actor() -> str:
 
 def typed(name: str) -> str:
     return request.form.get(name, "").strip()
+
+
+def typed_number(name: str, what: str, least: int = 0) -> int | None:
+    if not (text := typed(name)):
+        return None
+    if not (text.isascii() and text.isdecimal() and len(text) <= 9 and int(text) >= least):
+        raise InputError(f"{what} must be a whole number, {least} or more.")
+    return int(text)
 
 
 def require_confirmation() -> None:

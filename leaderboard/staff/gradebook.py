@@ -2,28 +2,28 @@
 
 import base64
 
-from flask import Response, render_template, request
-from flask.typing import ResponseReturnValue
+from flask import Response, g, render_template, request
 
-from grader.course.grades import exports, marks, points
+from grader.course.grades import exports, marks
+from grader.course.snapshot import grades as gradebook
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
-from leaderboard.staff.forms import actor, download, form_of, typed, uploaded_table
+from leaderboard.staff.forms import Done, actor, download, form_of, typed, uploaded_table
 
 
 @pages.get("/grades")
-def grades(**outcome: object) -> str:
-    return render_template("staff/grades.html", book=points.grades(auth.database()), **outcome)
+def grades() -> str:
+    return render_template("staff/grades.html", book=gradebook(auth.database()), **g.shown)
 
 
 @pages.get("/grades.csv")
 def grades_csv() -> Response:
-    return download(exports.plain_csv(auth.database()), _named("grades.csv"))
+    return download(exports.plain_csv(gradebook(auth.database())), _named("grades.csv"))
 
 
 @pages.get("/grades.xlsx")
 def grades_xlsx() -> Response:
-    return download(exports.plain_xlsx(auth.database()), _named("grades.xlsx"))
+    return download(exports.plain_xlsx(gradebook(auth.database())), _named("grades.xlsx"))
 
 
 @pages.get("/feedback.zip")
@@ -32,19 +32,18 @@ def all_feedback() -> Response:
 
 
 @form_of(grades, "/grades/lms")
-def fill_lms() -> ResponseReturnValue:
-    """The file rides in the page, so the TA sees who was left out before they have it, and the server keeps no copy."""
+def fill_lms() -> Done:
+    """The file rides in the page, so the TA sees who was left out before they have it."""
     column, provisional = typed("column") or None, "provisional" in request.form
     filled = exports.fill_lms(auth.database(), *uploaded_table(), column, provisional)
-    return grades(filled=filled, encoded=base64.b64encode(filled.content).decode())
+    return Done(shown={"filled": filled, "encoded": base64.b64encode(filled.content).decode()})
 
 
 @form_of(grades, "/grades/marks")
-def import_marks() -> ResponseReturnValue:
-    return grades(
-        imported=marks.import_marks(auth.database(), *uploaded_table(), actor(), column=typed("column") or None)
-    )
+def import_marks() -> Done:
+    imported = marks.import_marks(auth.database(), *uploaded_table(), actor(), column=typed("column") or None)
+    return Done(shown={"imported": imported})
 
 
 def _named(name: str) -> str:
-    return name if points.grades(auth.database()).final else f"provisional-{name}"
+    return name if gradebook(auth.database()).final else f"provisional-{name}"

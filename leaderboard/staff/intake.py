@@ -1,49 +1,50 @@
 """The TA's uploads: hand-ins in bulk, and new hidden days."""
 
-from flask import current_app, render_template
-from flask.typing import ResponseReturnValue
+from flask import current_app, g, render_template, request
 
-from grader.course import lifecycle
+from grader.course import hidden_days
+from grader.course.edits import dates_of
 from grader.course.filing import inbox
-from grader.course.store import audit
-from grader.errors import InputError
-from leaderboard import auth, filters
+from leaderboard import auth
 from leaderboard.security import LARGEST_BODY, MB
 from leaderboard.staff.blueprint import pages
-from leaderboard.staff.forms import actor, course, for_the_web, form_of, require_confirmation, spooled_uploads, typed
+from leaderboard.staff.forms import (
+    Done,
+    actor,
+    course,
+    for_the_web,
+    form_of,
+    require_as_seen,
+    require_confirmation,
+    spooled_uploads,
+    typed,
+    typed_number,
+)
 
 
 @pages.get("/upload")
-def uploads(**outcome: object) -> str:
+def uploads() -> str:
     hidden = course().hidden_in_force() if current_app.extensions["course"] else None
-    return render_template("staff/upload.html", hidden=hidden, most_mb=LARGEST_BODY // MB, **outcome)
+    dates = dates_of(hidden) if hidden else ""
+    return render_template("staff/upload.html", hidden=hidden, dates=dates, most_mb=LARGEST_BODY // MB, **g.shown)
 
 
 @form_of(uploads, "/upload")
-def take_hand_ins() -> ResponseReturnValue:
+def take_hand_ins() -> Done:
     with spooled_uploads() as (paths, tidy):
-        receipt = inbox.collect(course(), paths, filters.assignment().limits)
-    with auth.database().writing() as session:
-        named = paths[0].name + (f" and {len(paths) - 1} more" if paths[1:] else "")
-        audit.record(session, actor(), "uploaded hand-ins", detail=f"{named}. Students: {len(receipt.students)}.")
-    return uploads(receipt=receipt, notices=[for_the_web(tidy(notice)) for notice in receipt.notices])
+        receipt = inbox.collect(course(), paths, actor())
+    notices = [*receipt.notices, *inbox.not_counting(auth.database(), receipt)]
+    return Done(shown={"receipt": receipt, "notices": [for_the_web(tidy(notice)) for notice in notices]})
 
 
 @form_of(uploads, "/hidden")
-def change_hidden() -> ResponseReturnValue:
+def change_hidden() -> Done:
     require_confirmation()
-    public, private = _days("public", least=1), _days("private", least=0)
+    require_as_seen(dates_of(course().hidden_in_force()))
+    public, private = typed_number("public", "The public days", least=1), typed_number("private", "The private days")
     with spooled_uploads() as (paths, tidy):
         if typed("item") == "add":
-            changed = lifecycle.add_hidden(course(), paths[0], actor(), 1 if private is None else private)
+            changed = hidden_days.add_hidden(course(), paths[0], actor(), 1 if private is None else private)
         else:
-            changed = lifecycle.replace_hidden(course(), paths[0], actor(), public, private)
-    return uploads(changed=changed, notices=[tidy(note) for note in changed.notes])
-
-
-def _days(part: str, least: int) -> int | None:
-    if not (text := typed(part)):
-        return None
-    if not (text.isdecimal() and len(text) <= 3 and int(text) >= least):
-        raise InputError(f"The number of {part} days must be a whole number from {least} to 999.")
-    return int(text)
+            changed = hidden_days.replace_hidden(course(), paths[0], actor(), public, private, "reveal" in request.form)
+    return Done(shown={"changed": changed, "notices": [tidy(note) for note in changed.notes]})

@@ -1,51 +1,55 @@
 """One student's page, and what the TA decides about them."""
 
-from flask import Response, abort, render_template, request
-from flask.typing import ResponseReturnValue
+from flask import Response, abort, g, render_template, request
 from sqlalchemy import select
 
-from grader.course import lifecycle, roster
-from grader.course.grades import exports, marks, points
+from grader.course import retraining
+from grader.course.events import events
+from grader.course.grades import exports, marks
+from grader.course.grades.points import most_by_item
+from grader.course.roster import enrolment, extensions, merging
+from grader.course.snapshot import snapshot
+from grader.course.staff import decisions
 from grader.course.staff.reports import dossier
-from grader.course.store import audit
-from grader.course.store.tables import Entry, Exclusion, Job, Link, ManualMark, Student
+from grader.course.store.schema import Link, Student
 from grader.course.students import links, student_view
 from grader.errors import InputError
-from grader.homework import KINDS
+from grader.plural import count
 from leaderboard import auth, filters
 from leaderboard.staff.blueprint import pages
-from leaderboard.staff.forms import actor, done, download, form_of, require_confirmation, typed
+from leaderboard.staff.forms import (
+    Done,
+    actor,
+    download,
+    form_of,
+    require_as_seen,
+    require_confirmation,
+    typed,
+    typed_number,
+)
 
 _STUDENT = "/students/<int(max=2147483647):student_id>"
 
 
 @pages.get(_STUDENT)
-def student(student_id: int, new_link: str = "") -> str:
-    database, person = auth.database(), _student(student_id)
-    with database.reading() as session:
-        counted = session.scalar(select(Entry.submission_id).filter_by(student_id=student_id))
-        by_hand = {mark.item: mark for mark in session.scalars(select(ManualMark).filter_by(student_id=student_id))}
-        excluded = {it.kind: it.reason for it in session.scalars(select(Exclusion).filter_by(submission_id=counted))}
-        link = session.scalar(select(Link).filter_by(student_id=student_id, revoked_at=None))
-        regrading = session.scalar(select(Job.id).where(Job.submission_id == counted, Job.rerun.is_not(None)))
-        most = marks.most_points(session)
-        classmates = select(Student).filter_by(is_reference=False).order_by(Student.folded_name).limit(1)
-        following = session.scalar(classmates.join(Entry).where(Student.folded_name > person.folded_name))
+def student(student_id: int) -> str:
+    database, person, course = auth.database(), _student(student_id), snapshot(auth.database())
+    member = course.member(student_id)
+    work = member.work if member else None
     return render_template(
         "staff/student.html",
         student=person,
-        counted=counted,
-        dossier=dossier(database, person.label) if counted else None,
-        history=student_view.history(database, student_id),
-        grade=points.grade_of(database, student_id),
-        marks=by_hand,
-        most=most,
-        excluded=excluded,
-        regrading=regrading,
-        link=link,
-        new_link=new_link,
-        following=following,
-        events=audit.events(database, student_id, limit=None),
+        work=work,
+        dossier=dossier(database, work) if work else None,
+        history=student_view.history(database, student_id, draft=True),
+        grade=course.draft.book.of(student_id),
+        difference=next((item for item in course.differences if item.student_id == student_id), None),
+        marks=member.marks if member else {},
+        most=most_by_item(course.rules.points),
+        link=_working_link(student_id),
+        following=next((it for it in course.students if it.work and it.label.casefold() > person.folded_name), None),
+        events=events(database, student_id, limit=None),
+        **g.shown,
     )
 
 
@@ -59,77 +63,112 @@ def feedback(student_id: int) -> Response:
 
 
 @form_of(student, f"{_STUDENT}/mark")
-def mark(student_id: int) -> ResponseReturnValue:
+def mark(student_id: int) -> Done:
+    _student(student_id)
     item = marks.parse_item(typed("item"))
     what = "The report's mark" if item == "report" else f"The override of the {item}"
+    was = request.form.get("was", type=float)
+    seen = marks.Seen(typed_number("submission_id", "The submission"), was, typed("was_reason"))
     if "clear" in request.form:
-        marks.clear_mark(auth.database(), _student(student_id).id, item, actor())
-        return _back(student_id, f"{what} is removed.")
+        marks.clear_mark(auth.database(), student_id, item, actor(), seen)
+        return Done(f"{what} is removed.")
     given = marks.parse_points(typed("points"))
-    marks.set_mark(auth.database(), student_id, item, given, typed("reason"), actor())
-    return _back(student_id, f"{what} is now {given:g}.")
+    marks.set_mark(auth.database(), student_id, item, given, typed("reason"), actor(), seen)
+    return Done(f"{what} is now {given:g}.")
 
 
 @form_of(student, f"{_STUDENT}/regrade")
-def regrade(student_id: int) -> ResponseReturnValue:
-    lifecycle.regrade(auth.database(), actor(), _student(student_id).id)
-    return _back(student_id, "Queued for a regrade. The old result stands until the new one is there.")
+def regrade(student_id: int) -> Done:
+    require_as_seen(_counted(student_id))
+    retraining.regrade(auth.database(), actor(), student_id)
+    return Done("Queued for a regrade. The old result stands until the new one is there.")
 
 
 @form_of(student, f"{_STUDENT}/release")
-def release(student_id: int) -> ResponseReturnValue:
-    released = marks.release(auth.database(), student_id, actor())
-    return _back(student_id, f"Released the {', the '.join(released)}." if released else "No score was held.")
+def release(student_id: int) -> Done:
+    kind, lift = decisions.parse_kind(typed("item")), "excluded" in request.form
+    released = decisions.release(auth.database(), student_id, actor(), kind, _number(), lift)
+    if not released:
+        raise InputError(f"Nothing was changed: the {kind} is no longer {'excluded' if lift else 'held'}.")
+    return Done(f"Released the {', the '.join(released)}.")
 
 
 @form_of(student, f"{_STUDENT}/exclude")
-def exclude(student_id: int) -> ResponseReturnValue:
-    kind = next((kind for kind in KINDS if kind == typed("kind")), None)
-    if kind is None and typed("kind") != "both":
-        raise InputError("Choose which model to exclude.")
-    marks.exclude(auth.database(), student_id, kind, typed("reason"), actor())
-    return _back(student_id, f"Excluded {f'the {kind}' if kind else 'both models'} from every ranking.")
+def exclude(student_id: int) -> Done:
+    kind = None if typed("kind") == "both" else decisions.parse_kind(typed("kind"))
+    decisions.exclude(auth.database(), student_id, kind, typed("reason"), actor(), _number())
+    return Done(f"Excluded {f'the {kind}' if kind else 'both models'} from every ranking.")
+
+
+@form_of(student, f"{_STUDENT}/pick")
+def pick(student_id: int) -> Done:
+    require_as_seen(_counted(student_id))
+    number = None if "clear" in request.form else _number()
+    decisions.pick(auth.database(), student_id, number, actor())
+    waits = f"Submission {number} counts if it gets a score. " if number not in (None, _counted(student_id)) else ""
+    return Done(f"{waits}Submission {_counted(student_id)} counts now.")
+
+
+@form_of(student, f"{_STUDENT}/late")
+def late(student_id: int) -> Done:
+    member = snapshot(auth.database()).member(student_id)
+    require_as_seen(member and member.work and member.work.days_late)
+    days = typed_number("days", "The days late")
+    number = decisions.set_days_late(auth.database(), student_id, days, actor(), _number())
+    entered = "as late as the clock or the LMS says" if days is None else f"{count(days, 'day')} late"
+    return Done(f"Submission {number} is {entered}.")
 
 
 @form_of(student, f"{_STUDENT}/extension")
-def extend(student_id: int) -> ResponseReturnValue:
-    if "clear" in request.form:
-        roster.extend(auth.database(), student_id, None, actor())
-        return _back(student_id, "The extension is removed.")
-    until = roster.parse_until(typed("until"), filters.assignment().schedule)
-    roster.extend(auth.database(), student_id, until, actor())
-    is_open = lifecycle.phase(auth.database()).name == "open"
-    caveat = "" if is_open else " The course is closed, so upload their zip yourself or reopen it."
-    return _back(student_id, f"Extended until {filters.local_time(until)}.{caveat}")
+def extend(student_id: int) -> Done:
+    require_as_seen(_student(student_id).extension_until)
+    until = None if "clear" in request.form else extensions.parse_until(typed("until"), filters.assignment().schedule)
+    extensions.extend(auth.database(), student_id, until, actor())
+    return Done(f"Extended until {filters.local_time(until)}." if until else "The extension is removed.")
 
 
 @form_of(student, f"{_STUDENT}/link")
-def link(student_id: int) -> ResponseReturnValue:
+def link(student_id: int) -> Done:
+    working = _working_link(student_id)
+    require_as_seen(working and working.token_hash)
     if "revoke" in request.form:
         links.revoke(auth.database(), _student(student_id).id, actor())
-        return _back(student_id, "The link is revoked, and whoever used it is signed out.")
+        return Done("The link is revoked, and whoever used it is signed out.")
     site = links.site_address(typed("site"))
-    # Shown in this reply alone: a flashed message would put the token in the TA's cookie.
-    return student(student_id, links.sign_in_address(site, links.issue(auth.database(), student_id, actor())))
+    # Not as a message, which would put the token in the TA's cookie.
+    return Done(shown={"new_link": links.sign_in_address(site, links.issue(auth.database(), student_id, actor()))})
 
 
 @form_of(student, f"{_STUDENT}/merge")
-def merge(student_id: int) -> ResponseReturnValue:
+def merge(student_id: int) -> Done:
     source = _student(student_id)
     with auth.database().reading() as session:
-        target = roster.find_student(session, typed("into"))
+        target = enrolment.student_named(session, typed("into"))
     require_confirmation()
-    roster.merge(auth.database(), source.id, target.id, actor())
-    return _back(target.id, f"Merged {source.label} into {target.label}.")
+    merging.merge(auth.database(), source.id, target.id, actor())
+    return Done(f"Merged {source.label} into {target.label}.", arguments={"student_id": target.id})
 
 
 def _student(student_id: int) -> Student:
     with auth.database().reading() as session:
         try:
-            return roster.get_student(session, student_id)
+            return enrolment.get_student(session, student_id)
         except InputError as error:
             abort(404, str(error))
 
 
-def _back(student_id: int, message: str) -> ResponseReturnValue:
-    return done(message, ".student", student_id=student_id)
+def _working_link(student_id: int) -> Link | None:
+    with auth.database().reading() as session:
+        return session.scalar(select(Link).filter_by(student_id=student_id, revoked_at=None))
+
+
+def _counted(student_id: int) -> int | None:
+    member = snapshot(auth.database()).member(student_id)
+    return member.work.number if member and member.work else None
+
+
+def _number() -> int:
+    """Of the submission that the page showed."""
+    if (number := typed_number("number", "The submission")) is None:
+        raise InputError("Nothing was changed, since the form names no submission. Reload the page.")
+    return number

@@ -28,8 +28,8 @@ import requests
 from sqlalchemy import select
 
 from grader.course.folder import Course
-from grader.course.ranks.standings import public_board
-from grader.course.store.tables import Job, StoredScore, StoredWalk, Student, Submission, now
+from grader.course.snapshot import public_board
+from grader.course.store.schema import Job, StoredScore, StoredWalk, Student, Submission, now
 from grader.course.students import links
 from tests.benchmark.board_course import large_course
 from tests.benchmark.board_readers import read

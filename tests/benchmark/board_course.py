@@ -7,9 +7,9 @@ from datetime import timedelta
 import numpy as np
 from sqlalchemy import Text, bindparam, insert
 
-from grader.course.editions import materials_of
+from grader.course.editions import materials_of, trainer
 from grader.course.folder import Course, create_course
-from grader.course.store import tables
+from grader.course.store import schema
 from grader.course.store.database import key_of
 from grader.homework import KINDS
 from grader.prices import simulate_prices
@@ -26,7 +26,7 @@ def large_course(folder, students, uploads_each):
     create_course(folder, simulate_prices(1, 14, 2, 3))
     course, random = Course(folder), np.random.default_rng(0)
     with course.database.writing() as session:
-        edition = session.get_one(tables.Settings, 1).edition
+        edition = session.get_one(schema.Settings, 1).edition
         materials = materials_of(session, edition)
         truth, last = timeline_of(materials.training, materials.hidden, "public", 1).prices()
         for student in range(1, students + 1):
@@ -47,25 +47,27 @@ def _add_student(session, edition, student, uploads_each, scores):
         session.connection().execute(insert(table).values(values) if values else insert(table), rows)
 
     name, ids = f"r{student:05}", range((student - 1) * uploads_each + 1, student * uploads_each + 1)
-    identity = {"name": name, "folded_name": name, "mark": "", "pseudonym": f"Sample {student}"}
-    add(tables.Student, [{"id": student, "is_reference": False, "on_roster": True, **identity}])
+    identity = {"name": name, "folded_name": name, "qualifier": "", "pseudonym": f"Sample {student}"}
+    add(schema.Student, [{"id": student, "is_reference": False, "on_roster": True, **identity}])
     blobs, submissions, preparations, walks, jobs = [], [], [], [], []
     for number in ids:
-        key, moment = key_of({"submission": number}), tables.now() - timedelta(days=2, hours=ids[-1] - number)
+        key, moment = key_of({"submission": number}), schema.now() - timedelta(days=2, hours=ids[-1] - number)
         content = scripted_zip(name, number=number)
         archive = hashlib.sha256(content).hexdigest()
         blobs.append({"digest": archive, "content": content})
-        times = {"received_at": moment, "offered_at": moment}
-        submissions.append({"id": number, "student_id": student, "archive": archive, **times})
-        result = {"key": key, "inputs": {"run": ""}, "seconds": 30}
+        submissions.append({"id": number, "student_id": student, "archive": archive, "received_at": moment})
+        result = {"key": key, "inputs": {"run": "", "limits": {}, **trainer("current")}, "seconds": 30}
         preparations.append(result | {"bundle": archive, "outcome": {"findings": [], "ready": KINDS}, "log": ""})
         walks.append(result | {"method": "plain", "findings": [], "staff_notes": []})
         jobs.append({"submission_id": number, "preparation_key": key, "public_walk_key": key})
-    add(tables.Blob, blobs)
-    add(tables.Submission, submissions, source="upload", file_name=f"hw4_{name}.zip")
-    add(tables.StoredPreparation, preparations)
-    add(tables.StoredWalk, walks)
+    add(schema.Blob, blobs)
+    add(schema.Submission, submissions, source="upload", file_name=f"hw4_{name}.zip")
+    add(
+        schema.StoredOffer, [{"submission_id": it["id"], "at": it["received_at"]} for it in submissions], act="uploaded"
+    )
+    add(schema.StoredPreparation, preparations)
+    add(schema.StoredWalk, walks)
     stored = [{"walk_key": walk["key"], "kind": kind, **scores[kind]} for walk in walks for kind in KINDS]
-    add(tables.StoredScore, stored, forecasts=bindparam("text", type_=Text))
-    add(tables.Job, jobs, edition_key=edition, state="done")
-    add(tables.Entry, [{"student_id": student, "submission_id": ids[-1]}])
+    add(schema.StoredScore, stored, forecasts=bindparam("text", type_=Text))
+    add(schema.Job, jobs, edition_key=edition, state="done")
+    add(schema.Entry, [{"student_id": student, "submission_id": ids[-1], "number": uploads_each, "days_late": 0}])

@@ -22,7 +22,7 @@ import requests
 from sqlalchemy import select
 
 from grader.course.store.database import get_blob
-from grader.course.store.tables import Submission, now
+from grader.course.store.schema import Submission, now
 from tests.benchmark.table import Row
 from tests.course.support import edit_rules, new_course, view
 from tests.crashes.victims import Browser

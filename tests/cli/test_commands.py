@@ -12,7 +12,7 @@ import grader.cli
 import grader.sandbox
 from grader.cli import demo, terminal
 from grader.course.filing.shipped import REFERENCE
-from grader.course.ranks.standings import public_board
+from grader.course.snapshot import public_board
 from grader.course.students import links
 from grader.errors import Fault
 from grader.prices import simulate_prices, write_days

@@ -10,8 +10,8 @@ import time
 import pytest
 from sqlalchemy import func, select, update
 
-from grader.course.ranks.standings import public_board
-from grader.course.store.tables import Job, StoredPreparation, now
+from grader.course.snapshot import public_board
+from grader.course.store.schema import Job, StoredPreparation, now
 from tests.handins import handin
 
 

@@ -6,7 +6,7 @@ import sys
 from http.client import HTTPConnection
 from urllib.request import Request
 
-from grader.course import lifecycle
+from grader.course.jobs.stalls import why_stalled
 from tests.course.support import upload, view
 
 
@@ -29,9 +29,9 @@ def test_it_serves_with_no_sandbox_says_why_and_prints_the_tas_link(course):
             reply = connection.getresponse()
             assert (reply.status < 400, "Secure" in reply.getheader("Set-Cookie")) == (True, True)
             connection.close()
-            assert view(course, "r1", upload(course, "r1")).status == "queued"
+            assert view(course, "r1", upload(course, "r1")).outcome.status == "waiting"
         finally:
             server.terminate()
         said += server.stderr.read()
     assert server.returncode == 0, said
-    assert lifecycle.phase(course.database).stalled
+    assert why_stalled(course.database)

@@ -8,7 +8,8 @@ import pytest
 from sqlalchemy import select
 
 from grader.course.folder import Course, create_course
-from grader.course.store.tables import Job
+from grader.course.staff.reports import as_json
+from grader.course.store.schema import Job
 from grader.prices import simulate_prices
 from tests.course.support import edit_rules
 from tests.handins import right_mse
@@ -31,7 +32,7 @@ def right_score(kind):
 
 
 def assert_right(report):
-    entry = report.as_json()
+    entry = as_json(report)
     assert entry["status"] == "graded", entry
     for kind in ("MLP", "LSTM"):
         assert entry["models"][kind]["public_mse"] == right_score(kind)

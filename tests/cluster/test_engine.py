@@ -71,7 +71,7 @@ def test_a_submission_gets_its_score_through_a_kill_of_the_engine(engine, tmp_pa
                     # A new daemon would wait in vain on the old one's containerd, for as long as that has a process ID.
                     until(lambda: not any(process.is_running() for process in family))
                     until(lambda: jobs(course)[0].faults, 180)
-                    assert reports(course)["s1"].status == "waiting"
+                    assert reports(course)["s1"].work.outcome.status == "waiting"
                 finally:
                     start(engine, "start", monkeypatch)
                 until(lambda: jobs(course)[0].state in ("done", "error"), 600)

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from grader.course.folder import DATABASE, Course
 from grader.course.store import moving
 from grader.course.store.addresses import DATABASE_URL
-from grader.course.store.tables import Base
+from grader.course.store.schema import Base
 from grader.errors import InputError
 from tests.cluster.servers import new_database
 from tests.course.support import new_course, reports, upload, work
@@ -29,7 +29,7 @@ def test_a_course_in_progress_moves_whole_and_goes_on(empty_database, scripted, 
         assert rows(course) == before
         upload(course, "r7")
         work(course)
-        assert reports(course)["r7"].status == "graded"
+        assert reports(course)["r7"].work.outcome.status == "graded"
 
 
 @pytest.mark.parametrize("last_step", ["os.fsync", "pathlib.Path.rename"])

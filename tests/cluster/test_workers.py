@@ -11,9 +11,9 @@ from sqlalchemy import text
 from grader.cli.grading import grade_course
 from grader.cluster import worker
 from grader.cluster.broker import QUEUE, Announcer, celery_app, nudge
-from grader.course import lifecycle
 from grader.course.filing.inbox import collect
 from grader.course.folder import DATABASE, Course
+from grader.course.jobs.stalls import why_stalled
 from grader.course.store.moving import move
 from grader.errors import Fault
 from tests.cluster.servers import until
@@ -42,7 +42,7 @@ def start_worker(broker, backend, tmp_path_factory):
 
 def hand_in(course, student, archive):
     (course.inbox / f"hw4_{student}.zip").write_bytes(archive)
-    collect(course, [], course.assignment().limits)
+    collect(course, [])
 
 
 def all_done(course):
@@ -87,7 +87,7 @@ def test_lost_and_repeated_messages_change_nothing(course, broker, start_worker)
 
     broker.kill()
     hand_in(course, "s2", b"never announced")
-    until(lambda: "broker cannot be reached" in (lifecycle.phase(course.database).stalled or ""))
+    until(lambda: "broker cannot be reached" in (why_stalled(course.database) or ""))
     broker.start()
     until(lambda: all_done(course), 120)
 
@@ -96,8 +96,8 @@ def test_lost_and_repeated_messages_change_nothing(course, broker, start_worker)
         others = "datname = current_database() AND pid <> pg_backend_pid()"
         session.execute(text(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"))
     hand_in(course, "s3", b"nor this one")
-    until(lambda: all_done(course) and not lifecycle.phase(course.database).stalled)
-    assert [report.status for report in reports(course).values()] == ["failed"] * 3
+    until(lambda: all_done(course) and not why_stalled(course.database))
+    assert [report.work.outcome.status for report in reports(course).values()] == ["failed"] * 3
     assert [job.faults for job in jobs(course)] == [0, 0, 0]
     assert jobs(course)[0].available_at == first.available_at
 
@@ -124,7 +124,7 @@ def test_the_tas_command_leaves_the_grading_to_the_workers(course, scripted, mon
         until(lambda: len(jobs(course)) == 2 or command.done())
         work(course)
         assert command.result()
-    assert reports(course)["r1"].status == "graded"
+    assert reports(course)["r1"].work.outcome.status == "graded"
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_the_tas_command_leaves_the_grading_to_the_workers(course, scripted, mon
     [
         ("grader.cluster.worker.time", SimpleNamespace(time=lambda: time.time() + 60), r"clock is \+"),
         ("grader.cluster.worker.time", SimpleNamespace(time=lambda: time.time() - 60), "clock is -"),
-        ("grader.pipeline.VERSION", -1, "another version"),
+        ("grader.pipeline.TRAINING_VERSION", -1, "another version"),
     ],
 )
 def test_a_wrong_clock_or_version_takes_no_job(course, backend, scripted, monkeypatch, name, value, cause):

@@ -12,14 +12,16 @@ import numpy as np
 from grader import pipeline
 from grader.assignment import Limits
 from grader.cli import serving, worker_process
-from grader.course.filing.inbox import collect, collect_reference
+from grader.course.filing.inbox import collect
+from grader.course.filing.reference import ensure_reference
 from grader.course.folder import Course, create_course
 from grader.course.jobs import queue
 from grader.course.jobs.embedded import EmbeddedWorker
-from grader.course.jobs.worker import work_off
-from grader.course.staff.reports import class_report
+from grader.course.jobs.loop import work_off
+from grader.course.roster.enrolment import enrol
+from grader.course.snapshot import snapshot
+from grader.course.staff import overview
 from grader.course.students import handing_in, student_view
-from grader.course.submissions import enrol
 from grader.errors import Fault
 from grader.findings import finding
 from grader.homework import KINDS
@@ -66,9 +68,9 @@ def hand_in(course, student, *ratios, **extras):
 
 
 def enqueue(course, *paths):
-    limits = course.sync().limits
-    collect_reference(course)
-    receipt = collect(course, paths, limits)
+    course.sync()
+    ensure_reference(course.database)
+    receipt = collect(course, paths)
     queue.restart_errors(course.database)
     return receipt
 
@@ -118,7 +120,11 @@ def fail_in(scripted, student, step, times=99):
 
 
 def reports(course):
-    return {report.student: report for report in class_report(course.database).students}
+    return {member.label: member for member in snapshot(course.database).students if member.work}
+
+
+def group(course, name):
+    return [member.label for member in overview.groups(snapshot(course.database).students)[name][1]]
 
 
 def edit_rules(course, old, new):
@@ -133,7 +139,8 @@ def grade_in_the_servers_process():
 
 
 class NoSandboxes:
-    def __init__(self, *_):
+    def __init__(self, _backend=None, assignment=None, *_):
+        self.assignment = assignment
         self.closed = threading.Event()
 
     def __enter__(self):

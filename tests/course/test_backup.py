@@ -14,8 +14,8 @@ from grader.course.folder import OWN_FILES, Course
 from grader.course.jobs import queue
 from grader.course.store import backup
 from grader.course.store.database import put_blob
-from grader.course.store.tables import Base, Job
-from grader.course.students import links
+from grader.course.store.schema import Base, Job
+from grader.course.students import links, sign_ins
 from grader.errors import InputError
 from tests.course.support import edit_rules, grade, hand_in, reports, scripted_zip, student_id, upload, view, work
 from tests.leaderboard.sample_class import fill
@@ -49,14 +49,14 @@ def files(course):
 
 
 def mlp_ratio(report):
-    return round(report.models["MLP"].marks["public"].ratio, 6)
+    return round(report.work.outcome.of("MLP")["public"].ratio, 6)
 
 
 def test_every_row_and_file_comes_back(course, tmp_path):
     fill(course)
     upload(course, "r7", log="\0 \ud800 é")
     work(course)
-    token, key = links.issue(course.database, student_id(course, "r7"), "test"), links.session_key(course.database)
+    token, key = links.issue(course.database, student_id(course, "r7"), "test"), sign_ins.session_key(course.database)
     (course.inbox / "week 1").mkdir()
     (odd := course.inbox / "week 1" / os.fsdecode(b"caf\xe9 100%.txt")).write_text("notes")
     os.utime(odd, (1, 1))
@@ -64,7 +64,7 @@ def test_every_row_and_file_comes_back(course, tmp_path):
         assert rows(restored) == rows(course)
         assert files(restored) == files(course)
         assert links.holder(restored.database, links.hash_token(token)).name == "r7"
-        assert links.session_key(restored.database) == key
+        assert sign_ins.session_key(restored.database) == key
     private = ["backup.zip", "restored/course.db", "restored/hidden_data", "restored/submissions"]
     assert [(tmp_path / name).stat().st_mode & 0o077 for name in private] == [0] * 4
 
@@ -84,7 +84,7 @@ def test_a_live_course_is_saved_at_one_moment_and_its_running_job_goes_on(course
         with restored.database.reading() as session:
             assert session.execute(select(Job.submission_id, Job.state)).all() == [(first, "queued")]
         work(restored)
-        assert view(restored, "r1", first).public["MLP"].ratio == pytest.approx(1.25)
+        assert view(restored, "r1", first).scores["MLP"].ratio == pytest.approx(1.25)
 
 
 def test_the_same_zips_count_after_a_restore(course, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from grader.course.staff import browsing
-from grader.course.store.tables import Student, Submission
+from grader.course.store.schema import Student, Submission
 from grader.errors import InputError
 from grader.intake.handin import Program
 from grader.pipeline.bundle import Bundle, Plan

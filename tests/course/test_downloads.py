@@ -5,9 +5,10 @@ import zipfile
 import pytest
 from sqlalchemy import func, select
 
-from grader.cli.tables import print_class
-from grader.course.staff.reports import class_report
-from grader.course.store.tables import Attempt
+from grader.cli.class_table import print_class
+from grader.course.snapshot import snapshot
+from grader.course.staff.reports import as_json
+from grader.course.store.schema import Attempt
 from tests.course.support import edit_rules, enqueue, grade, hand_in, reports, scripted_zip
 from tests.intake.zips import zipped
 
@@ -30,7 +31,11 @@ def download(course, members, name="hw4_submissions.zip"):
 
 
 def ratios(results):
-    return {name: round(it.models["MLP"].marks["public"].ratio) for name, it in results.items() if it.models}
+    return {
+        name: round(it.work.outcome.of("MLP")["public"].ratio)
+        for name, it in results.items()
+        if it.work.outcome.of("MLP")
+    }
 
 
 DOWNLOADS = {
@@ -67,14 +72,14 @@ def test_a_download_is_graded_once_zipped_or_unpacked(course, scripted, capsys, 
     path = download(course, DOWNLOADS[lms] | {"notes.txt": ""})
     results = grade(course, path)
     assert ratios(results) == {A: 2, B: 3}
-    entry = results[A].as_json()
+    entry = as_json(results[A])
     assert (entry["lms"]["user_id"], entry["late"], entry["submitted_at"]) == FACTS[lms]
-    print_class(class_report(course.database))
+    print_class(snapshot(course.database), list(results.values()))
     assert capsys.readouterr().out.count("LATE") == bool(entry["late"])
     scripted.calls.clear()
     zipfile.ZipFile(path).extractall(course.inbox / "hw4_all")
     for paths in ([path], []):
-        (notice,) = enqueue(course, *paths).notices
+        (notice,) = [notice for notice in enqueue(course, *paths).notices if "grader late" not in notice]
         assert "notes.txt" in notice
         assert (grade(course, *paths), scripted.calls) == (results, [])
 
@@ -151,4 +156,4 @@ def test_bad_members_spoil_nothing_else(course, scripted):
     (course.inbox / "all.zip").write_bytes(buffer.getvalue())
     receipt = enqueue(course)
     assert (receipt.unclaimed, "dan_14_2_hw4_r4.zip cannot be read" in receipt.notices[1]) == (1, True)
-    assert {name: report.status for name, report in grade(course).items()} == {A: "graded", "r3": "failed"}
+    assert {name: report.work.outcome.status for name, report in grade(course).items()} == {A: "graded", "r3": "failed"}

@@ -6,7 +6,7 @@ import pytest
 
 from grader.course import folder as course_folder
 from grader.course.folder import Course, create_course
-from grader.course.ranks.standings import public_board
+from grader.course.snapshot import public_board
 from grader.errors import InputError
 from tests.course.support import prices
 

@@ -3,12 +3,12 @@
 import pytest
 
 from grader.course import lifecycle
-from grader.course.grades import marks, points
-from grader.course.ranks import standings
-from grader.course.staff import overview
+from grader.course.snapshot import final_board, grades, public_board
+from grader.course.staff import decisions
 from grader.course.students import handing_in
+from grader.course.students.allowance import allowance as allowance_of
 from grader.errors import InputError
-from tests.course.support import fail_in, grade, hand_in, ranked, student_id, upload, view, work
+from tests.course.support import fail_in, grade, group, hand_in, ranked, student_id, upload, view, work
 
 
 @pytest.mark.parametrize("excluded", [True, False])
@@ -20,18 +20,18 @@ def test_another_zip_does_not_shake_off_an_exclusion_or_a_hold(course, scripted,
     upload(course, "r2", (1.3, 1.3))
     work(course)
     if excluded:
-        marks.exclude(database, student, "MLP", "Copied.", "TA")
+        decisions.exclude(database, student, "MLP", "Copied.", "TA")
     if by_pick:
         handing_in.pick(database, student, first)
     else:
         upload(course, "r1", (1.1, 1.15))
     lifecycle.close(database, "TA")
     work(course)
-    assert ranked(standings.public_board(database)) == ranked(standings.final_board(database, True)) == [1.3]
-    assert [line.label for line in overview.glance(database).held] == ["r1"]
-    assert [part.points is None for part in points.grades(database).of(student).parts.values()] == [True, False]
-    marks.release(database, student, "TA")
-    assert ranked(standings.public_board(database)) == [1.1, 1.3]
+    assert ranked(public_board(database)) == ranked(final_board(database, True)) == [1.3]
+    assert group(course, "held") == ["r1"]
+    assert [part.points is None for part in grades(database).of(student).parts.values()] == [True, False]
+    decisions.release(database, student, "TA")
+    assert ranked(public_board(database)) == [1.1, 1.3]
 
 
 def test_faults_give_back_one_quota_at_most(course, scripted):
@@ -40,7 +40,7 @@ def test_faults_give_back_one_quota_at_most(course, scripted):
     for ratio in range(2, 12):
         upload(course, "r1", (ratio, 2))
         work(course)
-        left.append(handing_in.allowance(course.database, student_id(course, "r1")).uploads_left)
+        left.append(allowance_of(course.database, student_id(course, "r1")).uploads_left)
     assert left == [5, 5, 5, 5, 5, 4, 3, 2, 1, 0]
 
 
@@ -55,7 +55,7 @@ def test_an_upload_that_always_faults_cannot_stop_the_publishing(course, scripte
         lifecycle.publish(course.database, "TA")
     grade(course, hand_in(course, "r1", (2, 2)))
     lifecycle.publish(course.database, "TA")
-    assert ranked(standings.final_board(course.database)) == [2]
+    assert ranked(final_board(course.database)) == [2]
 
 
 def test_a_students_numbers_say_nothing_of_the_class(course, scripted):

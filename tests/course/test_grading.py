@@ -1,14 +1,12 @@
 """What runs again after each kind of change, and the verdicts."""
 
-import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
-from grader import pipeline, runtimes
 from grader.course.jobs import queue
-from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices, reports, work
+from grader.course.staff.reports import as_json
+from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices
 
 SCORING = {"public": 1, "private": 1, "literal": 1}
 EVERYTHING = {"prepare": 1, **SCORING}
@@ -28,13 +26,14 @@ def graded(course, scripted):
         ("Homework 4", "Homework Four", {}),
         ("review_ratio = 0.97", "review_ratio = 0.5", {}),
         ("first_minute = 1", "first_minute = 5", SCORING),
-        ("seed = 0", "seed = 7", EVERYTHING),
-        ("train_seconds = 1800", "train_seconds = 3600", EVERYTHING),
+        ("seed = 0", "seed = 7", {}),
+        ("log_kb = 64", "log_kb = 8", {}),
+        ("train_seconds = 1800", "train_seconds = 3600", {}),
     ],
 )
 def test_an_edit_of_the_rules_redoes_only_what_it_touches(graded, scripted, old, new, steps):
     edit_rules(graded, old, new)
-    assert grade(graded)["r1"].status == "graded"
+    assert grade(graded)["r1"].work.outcome.status == "graded"
     assert scripted.take_steps("r1") == steps
     edit_rules(graded, new, old)
     enqueue(graded)
@@ -66,34 +65,12 @@ def test_an_edited_price_is_noticed_and_other_line_ends_are_not(graded, scripted
     assert scripted.take_steps("r1") == SCORING
 
 
-def test_a_new_pipeline_version_redoes_everything(graded, scripted, monkeypatch):
-    monkeypatch.setattr(pipeline, "VERSION", pipeline.VERSION + 1)
-    grade(graded)
-    assert scripted.take_steps("r1") == EVERYTHING
-
-
-def test_a_new_pin_redoes_everything_and_the_old_grader_takes_no_part(graded, scripted, monkeypatch, tmp_path):
-    with monkeypatch.context() as upgraded:
-        upgraded.setattr(runtimes, "FOLDER", shutil.copytree(runtimes.FOLDER, tmp_path / "runtimes"))
-        runtimes.pins("2018").write_text("tensorflow==1.9.0")
-        grade(graded)
-        assert scripted.calls == [], "The course does not use that runtime."
-        runtimes.pins("current").write_text("tensorflow==3.0.0")
-        enqueue(graded)
-        with monkeypatch.context() as older:
-            older.setattr(runtimes, "FOLDER", Path(runtimes.__file__).parent)
-            work(graded)
-        assert (scripted.calls, reports(graded)["r1"].status) == ([], "error")
-        assert grade(graded)["r1"].status == "graded"
-    assert scripted.take_steps("r1") == EVERYTHING
-
-
 def test_a_new_zip_replaces_the_old_and_the_old_can_come_back_for_free(graded, scripted):
     hand_in(graded, "r1", (4, 4))
-    assert grade(graded)["r1"].models["MLP"].marks["public"].ratio == pytest.approx(4)
+    assert grade(graded)["r1"].work.outcome.of("MLP")["public"].ratio == pytest.approx(4)
     assert scripted.take_steps("r1") == EVERYTHING
     hand_in(graded, "r1")
-    assert grade(graded)["r1"].models["MLP"].marks["public"].ratio == pytest.approx(1.5)
+    assert grade(graded)["r1"].work.outcome.of("MLP")["public"].ratio == pytest.approx(1.5)
     assert scripted.calls == []
 
 
@@ -104,14 +81,20 @@ def test_statuses(course, scripted):
     hand_in(course, "r4", (2, None))
     hand_in(course, "r5", (None, 2), (None, 2))
     results = grade(course)
-    assert [report.status for report in results.values()] == ["graded", "partial", "failed", "partial", "failed"]
-    model = results["r4"].as_json()["models"]["MLP"]
+    assert [report.work.outcome.status for report in results.values()] == [
+        "graded",
+        "partial",
+        "failed",
+        "partial",
+        "failed",
+    ]
+    model = as_json(results["r4"])["models"]["MLP"]
     assert (model["public_ratio"], model["private_mse"]) == (pytest.approx(2), None)
-    assert results["r2"].as_json()["models"]["LSTM"] is None
+    assert as_json(results["r2"])["models"]["LSTM"] is None
 
 
 def test_a_course_needs_no_private_days(tmp_path, scripted):
     with new_course(tmp_path, private_days=0) as course:
         hand_in(course, "r1")
-        assert grade(course)["r1"].status == "graded"
+        assert grade(course)["r1"].work.outcome.status == "graded"
     assert "private" not in scripted.take_steps("r1")

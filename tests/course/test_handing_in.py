@@ -10,8 +10,10 @@ import pytest
 from grader.assignment import Assignment, read_assignment
 from grader.course import lifecycle
 from grader.course.jobs import grading, queue
-from grader.course.store.tables import Student
+from grader.course.roster.extensions import extend
+from grader.course.students import allowance as allowances
 from grader.course.students import handing_in, student_view
+from grader.course.students.allowance import allowance as allowance_of
 from grader.course.students.handing_in import Refused
 from grader.errors import InputError
 from tests.course.support import (
@@ -39,13 +41,14 @@ def set_clock(course, monkeypatch):
 
     def set_clock(moment):
         ticks = (moment + timedelta(microseconds=tick) for tick in range(10**6))
-        monkeypatch.setattr(handing_in, "now", ticks.__next__)
+        for module in (handing_in, allowances, student_view):
+            monkeypatch.setattr(module, "now", ticks.__next__)
 
     return set_clock
 
 
 def allowance(course):
-    return handing_in.allowance(course.database, student_id(course, "r1"))
+    return allowance_of(course.database, student_id(course, "r1"))
 
 
 def counted(course):
@@ -70,7 +73,6 @@ def test_the_settings_are_read_back_as_written(tmp_path):
         ('schedule.time_zone = "Taipei"', "no time zone"),
         ("schedule.deadline = 20200601", "a date and a time"),
         ("points.deductions.nonesuch = 1", "no finding"),
-        ("points.deductions.pdf-no-text = 1", "cannot cost"),
     ],
 )
 def test_settings_that_cannot_serve_are_named(tmp_path, text, cause):
@@ -83,14 +85,14 @@ def test_every_upload_is_scored_and_only_the_counted_one_on_private_days_at_the_
     first, second = upload(course, "r1", (3, 3)), upload(course, "r1", (4, 5))
     hand_in(course, "r2")
     results = grade(course)
-    assert set(results["r2"].models["MLP"].marks) == {"public", "private"}
-    assert (results["r1"].status, set(results["r1"].models["MLP"].marks)) == ("graded", {"public"})
-    assert [view(course, "r1", item).public["MLP"].ratio for item in (first, second)] == pytest.approx([3, 4])
+    assert set(results["r2"].work.outcome.of("MLP")) == {"public", "private"}
+    assert (results["r1"].work.outcome.status, set(results["r1"].work.outcome.of("MLP"))) == ("graded", {"public"})
+    assert [view(course, "r1", item).scores["MLP"].ratio for item in (first, second)] == pytest.approx([3, 4])
     assert scripted.take_steps("r1") == {"prepare": 2, "training day": 2, "public": 2}
     lifecycle.close(course.database, "TA")
     work(course)
     assert scripted.take_steps("r1") == {"private": 1, "literal": 1}
-    assert reports(course)["r1"].models["MLP"].marks["private"].ratio == pytest.approx(5)
+    assert reports(course)["r1"].work.outcome.of("MLP")["private"].ratio == pytest.approx(5)
 
 
 def test_a_dry_run_touches_no_hidden_day_uses_no_upload_and_never_counts(course, scripted, monkeypatch):
@@ -99,7 +101,7 @@ def test_a_dry_run_touches_no_hidden_day_uses_no_upload_and_never_counts(course,
     dry_run = upload(course, "r1", dry_run=True, log="Epoch 1")
     work(course)
     seen = view(course, "r1", dry_run)
-    assert (seen.status, seen.counts, seen.public, seen.log) == ("graded", False, {}, "Epoch 1")
+    assert (seen.outcome.status, seen.counts, seen.outcome.of("MLP"), seen.log) == ("graded", False, {}, "Epoch 1")
     assert len(seen.chart.prices) == len(seen.chart.forecasts["MLP"])
     assert [(item.hidden.public, item.hidden.private) for item in loaded] == [((), ())]
     assert (allowance(course).uploads_left, allowance(course).dry_runs_left, reports(course)) == (5, 9, {})
@@ -124,7 +126,7 @@ def test_the_page_shows_the_stage(course, scripted):
     submission, seen = upload(course, "r1"), []
     scripted.hooks["r1", "public"] = lambda _: seen.append(view(course, "r1", submission))
     work(course)
-    assert [(item.status, item.stage) for item in seen] == [("running", "scoring the public days")]
+    assert [(item.outcome.status, item.stage) for item in seen] == [("waiting", "scoring the public days")]
 
 
 def test_only_uploads_that_reach_hidden_days_use_the_quota(course, scripted):
@@ -137,7 +139,7 @@ def test_only_uploads_that_reach_hidden_days_use_the_quota(course, scripted):
     fail_in(scripted, "r1", "public")
     ours = upload(course, "r1")
     work(course)
-    assert (view(course, "r1", ours).status, allowance(course).uploads_left) == ("error", 4)
+    assert (view(course, "r1", ours).outcome.status, allowance(course).uploads_left) == ("error", 4)
 
 
 def test_the_quota_holds_against_parallel_uploads_and_renews_at_the_courses_midnight(course, set_clock):
@@ -178,7 +180,7 @@ def test_the_deadline_cannot_be_dodged(course, scripted, set_clock):
     set_clock(DEADLINE + 25 * HOUR)
     late, only = upload(course, "r1", (4, 4)), upload(course, "r2")
     work(course)
-    assert (counted(course), view(course, "r2", only).counts, reports(course)["r2"].late) == (second, True, True)
+    assert (counted(course), view(course, "r2", only).counts, reports(course)["r2"].work.late) == (second, True, True)
     for dodge in (lambda: pick(course, first), lambda: upload(course, "r1", (2, 2))):
         with pytest.raises(Refused, match="ended at the deadline"):
             dodge()
@@ -192,8 +194,7 @@ def test_the_deadline_cannot_be_dodged(course, scripted, set_clock):
     for change in (lambda: pick(course, late), lambda: upload(course, "r1", (5, 5))):
         with pytest.raises(Refused, match="deadline has passed"):
             change()
-    with course.database.writing() as session:
-        session.get_one(Student, student_id(course, "r1")).extension_until = DEADLINE + 80 * HOUR
+    extend(course.database, student_id(course, "r1"), DEADLINE + 80 * HOUR, "TA")
     assert (allowance(course).is_open, allowance(course).is_late) == (True, False)
     assert view(course, "r1", late).days_late == 0
 
@@ -212,7 +213,7 @@ def test_the_inbox_does_not_undo_an_upload_but_a_zip_named_alone_does(course, sc
     for paths in ((), (course.inbox,), (path, hand_in(course, "r2"))):
         grade(course, *paths)
         assert counted(course) == own
-    assert grade(course, path)["r1"].models["MLP"].marks["public"].ratio == pytest.approx(2)
+    assert grade(course, path)["r1"].work.outcome.of("MLP")["public"].ratio == pytest.approx(2)
 
 
 @pytest.mark.parametrize(("name", "students"), [("all.zip", ["r06001", "r06002"]), ("hw4_r06009.zip", ["r06009"])])
@@ -233,7 +234,7 @@ def test_uploads_that_fail_cannot_fill_the_disk(course, scripted):
     assert allowance(course).uploads_left == 5
     with pytest.raises(Refused, match="Send a smaller one"):
         upload_zip(course, "r1", b"x" * 10**6)
-    assert view(course, "r1", upload(course, "r1")).status == "queued"
+    assert view(course, "r1", upload(course, "r1")).outcome.status == "waiting"
 
 
 def test_a_clock_that_is_set_back_does_not_reorder_uploads(course, scripted, set_clock):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.course.ranks.standings import public_board
-from grader.course.staff.reports import class_report
+from grader.course.filing.inbox import not_counting
+from grader.course.snapshot import public_board, snapshot
 from grader.errors import InputError
 from tests.course.support import edit_rules, enqueue, grade, hand_in, reports, scripted_zip
 
@@ -44,18 +44,18 @@ def test_of_two_zips_the_newer_counts_and_the_ta_is_told(course, scripted):
     put(course.inbox / "hw4_r1.zip", scripted_zip("r1", (2, 2)), mtime=1000)
     for _ in range(2):
         (notice,) = enqueue(course).notices
-        assert "hw4_r1 (1).zip counts, not " in notice
-    assert grade(course)["r1"].models["MLP"].marks["public"].ratio == pytest.approx(3)
+        assert "hw4_r1 (1).zip is taken, not " in notice
+    assert grade(course)["r1"].work.outcome.of("MLP")["public"].ratio == pytest.approx(3)
 
 
 def test_a_zip_that_the_ta_named_counts_until_another_arrives(course, scripted):
     def ratio(*paths):
-        return round(grade(course, *paths)["r1"].models["MLP"].marks["public"].ratio)
+        return round(grade(course, *paths)["r1"].work.outcome.of("MLP")["public"].ratio)
 
     hand_in(course, "r1", (2, 2))
     assert ratio() == 2
     assert ratio(put(course.folder / "late/hw4_r1.zip", scripted_zip("r1", (3, 3)))) == 3
-    assert "that you named in an earlier run counts" in enqueue(course).notices[0]
+    assert "Submission 2 counts, since it was chosen by the TA" in next(not_counting(course.database, enqueue(course)))
     assert ratio() == 3
     put(course.inbox / "hw4_r1.zip", scripted_zip("r1", (4, 4)), mtime=1000)
     assert ratio() == 4
@@ -79,7 +79,7 @@ def test_a_misnamed_zip_in_another_run_replaces_nobodys(course, scripted, step):
     zips = [("a/hw4_r1.zip", "r1", 2), ("b/hw4_r2.zip", "r2", 3), ("c/hw4_r1.zip", "r2", 4)]
     for name, inside, ratio in zips[::step] * 2:
         results = grade(course, put(course.folder / name, scripted_zip(inside, (ratio, ratio))))
-    ratios = {name: round(report.models["MLP"].marks["public"].ratio) for name, report in results.items()}
+    ratios = {name: round(report.work.outcome.of("MLP")["public"].ratio) for name, report in results.items()}
     assert ratios == {"r1": 2, "r2": 3, "r1@files-r2": 4}
 
 
@@ -97,16 +97,19 @@ def test_an_oversized_zip_fails_unread_until_the_limit_is_raised(course, scripte
         read = Path.read_bytes
         patch.setattr(Path, "read_bytes", lambda self: pytest.fail("It was read.") if self == path else read(self))
         report = grade(course)["r1"]
-    assert (report.status, [item.code for item in report.findings]) == ("failed", ["zip-too-large"])
+    assert (report.work.outcome.status, [item.code for item in report.work.outcome.findings]) == (
+        "failed",
+        ["zip-too-large"],
+    )
     assert public_board(course.database).waiting == 0
     edit_rules(course, "zip_mb = 1\n", "zip_mb = 3\n")
-    assert grade(course)["r1"].status == "graded"
+    assert grade(course)["r1"].work.outcome.status == "graded"
 
 
 def test_a_student_cannot_pose_as_the_reference(course, scripted):
     hand_in(course, "reference", (5, 5))
     student = grade(course)["reference"]
-    assert class_report(course.database).reference.models["MLP"].marks["public"].ratio == pytest.approx(1.01)
+    assert snapshot(course.database).reference.work.outcome.of("MLP")["public"].ratio == pytest.approx(1.01)
     rows = public_board(course.database).rankings["MLP"].rows
     assert [(row.name, row.rank) for row in rows[1:]] == [("Reference solution", None), (student.pseudonym, 1)]
 

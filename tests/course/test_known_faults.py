@@ -5,11 +5,12 @@ from datetime import timedelta
 from sqlalchemy import update
 
 from grader import pipeline
-from grader.course import lifecycle
 from grader.course.grades import marks
 from grader.course.jobs import queue
-from grader.course.ranks.standings import public_board
-from grader.course.store.tables import Job, ManualMark, now
+from grader.course.retraining import regrade
+from grader.course.snapshot import public_board
+from grader.course.staff import decisions
+from grader.course.store.schema import Job, Mark, now
 from tests.course.support import fail_in, ranked, student_id, upload, view, work
 
 
@@ -23,9 +24,9 @@ def test_codabench_902_nothing_runs_for_ever_after_a_worker_crash(course, script
     own = upload(course, "r1")
     for _ in range(queue.TAKEOVERS - 1):
         die_while_working(course)
-    assert view(course, "r1", own).status == "queued"
+    assert view(course, "r1", own).outcome.status == "waiting"
     work(course)
-    assert view(course, "r1", own).status == "graded"
+    assert view(course, "r1", own).outcome.status == "graded"
 
 
 def test_codabench_902_a_job_that_kills_every_worker_ends_as_our_error(course, scripted):
@@ -34,18 +35,18 @@ def test_codabench_902_a_job_that_kills_every_worker_ends_as_our_error(course, s
         die_while_working(course)
     other = upload(course, "r2")
     work(course)
-    assert (view(course, "r1", own).status, view(course, "r2", other).status) == ("error", "graded")
+    assert (view(course, "r1", own).outcome.status, view(course, "r2", other).outcome.status) == ("error", "graded")
 
 
 def test_codabench_2018_a_withdrawn_entry_does_not_keep_its_owner_off_the_board(course, scripted):
     upload(course, "r1", (2, 2))
     work(course)
-    marks.exclude(course.database, student_id(course, "r1"), None, "Withdrawn at the student's wish.", "TA")
+    decisions.exclude(course.database, student_id(course, "r1"), None, "Withdrawn at the student's wish.", "TA")
     assert ranked(public_board(course.database)) == []
     upload(course, "r1", (3, 3))
     work(course)
     assert public_board(course.database).rankings["MLP"].held == 1, "The TA sees what follows an exclusion."
-    marks.release(course.database, student_id(course, "r1"), "TA")
+    decisions.release(course.database, student_id(course, "r1"), "TA")
     assert ranked(public_board(course.database)) == [3]
 
 
@@ -53,9 +54,9 @@ def test_codabench_2224_a_scorer_update_blanks_no_score(course, scripted, monkey
     own = upload(course, "r1", (2, 2))
     work(course)
     before = view(course, "r1", own)
-    monkeypatch.setattr(pipeline, "VERSION", pipeline.VERSION + 1)
+    monkeypatch.setattr(pipeline, "SCORING_VERSION", pipeline.SCORING_VERSION + 1)
     course.sync()
-    fail_in(scripted, "r1", "prepare")
+    fail_in(scripted, "r1", "public")
     work(course)
     assert (ranked(public_board(course.database)), view(course, "r1", own)) == ([2], before)
     scripted.hooks.clear()
@@ -69,8 +70,8 @@ def test_runestone_1013_a_regrade_leaves_manual_marks(course, scripted):
     upload(course, "r1")
     work(course)
     marks.set_mark(course.database, student_id(course, "r1"), "MLP", 12, "Agreed in office hours.", "TA")
-    lifecycle.regrade(course.database, "TA")
+    regrade(course.database, "TA")
     work(course)
     assert scripted.take_steps("r1")["prepare"] == 2
     with course.database.reading() as session:
-        assert session.get_one(ManualMark, (student_id(course, "r1"), "MLP")).points == 12
+        assert session.get_one(Mark, (student_id(course, "r1"), "MLP")).points == 12

@@ -8,10 +8,14 @@ import pytest
 
 from grader import pipeline, sandbox
 from grader.course import lifecycle
+from grader.course.events import events
+from grader.course.hidden_days import add_hidden
 from grader.course.jobs import embedded, queue
-from grader.course.ranks.standings import final_board, public_board
-from grader.course.store import audit
+from grader.course.jobs.stalls import why_stalled
+from grader.course.retraining import regrade
+from grader.course.snapshot import final_board, public_board, snapshot
 from grader.course.students import handing_in
+from grader.course.students.allowance import allowance as allowance_of
 from grader.course.watch import FolderWatch
 from grader.errors import Fault, InputError
 from grader.prices import write_days
@@ -43,7 +47,7 @@ def test_nothing_private_shows_until_it_is_published(course, scripted):
         lifecycle.publish(course.database, "TA")
     lifecycle.close(course.database, "TA")
     before = view(course, "r1", own)
-    assert (before.status, before.private) == ("graded", {})
+    assert (before.outcome.status, [*before.outcome.scores]) == ("graded", ["training", "public"])
     for change in (lambda: upload(course, "r1"), lambda: handing_in.pick(course.database, 1, own)):
         with pytest.raises(handing_in.Refused, match="closed"):
             change()
@@ -57,9 +61,11 @@ def test_nothing_private_shows_until_it_is_published(course, scripted):
     work(course)
     assert [*seen, view(course, "r1", own)] == [before] * 3
     lifecycle.publish(course.database, "TA")
-    assert {kind: it.ratio for kind, it in view(course, "r1", own).private.items()} == {"LSTM": pytest.approx(4)}
+    assert {kind: it.ratio for kind, it in view(course, "r1", own).outcome.scores["private"].items()} == {
+        "LSTM": pytest.approx(4)
+    }
     lifecycle.reopen(course.database, "TA")
-    assert (view(course, "r1", own).private, final_board(course.database)) == ({}, None)
+    assert (view(course, "r1", own).outcome, final_board(course.database)) == (before.outcome, None)
 
 
 def test_an_upload_that_is_running_at_the_close_still_counts(course, scripted):
@@ -86,15 +92,17 @@ def test_both_boards_stand_until_the_new_days_are_scored_for_all(course, scripte
     course.replace_hidden(prices(2).hidden)
     fail_in(scripted, "r2", "public")
     work(course)
-    assert (boards(), lifecycle.phase(course.database).rescoring) == (before, True)
+    assert (boards(), snapshot(course.database).is_rescoring) == (before, True)
     scripted.hooks.clear()
     fail_in(scripted, "r2", "private")
     queue.restart_errors(course.database)
     work(course)
-    assert [new == old for new, old in zip(boards(), before, strict=True)] == [False, True]
+    assert [new == old for new, old in zip(boards(), before, strict=True)] == [True, True]
     scripted.hooks.clear()
     queue.restart_errors(course.database)
     work(course)
+    assert boards() == before
+    lifecycle.publish(course.database, "TA")
     assert (boards()[1] != before[1], ranked(final_board(course.database))) == (True, [3, 5])
     assert "prepare" not in {step for _, step in scripted.calls}
 
@@ -122,9 +130,9 @@ def test_added_days_extend_the_private_ones(course, scripted, tmp_path):
     later = prices(private_days=3).hidden.private
     (tmp_path / "gap.csv").write_bytes(write_days(prices(private_days=15).hidden.private[-2:]))
     with pytest.raises(InputError, match="do not follow on"):
-        lifecycle.add_hidden(course, tmp_path / "gap.csv", "TA")
+        add_hidden(course, tmp_path / "gap.csv", "TA")
     (tmp_path / "more.csv").write_bytes(write_days(later))
-    lifecycle.add_hidden(course, tmp_path / "more.csv", "TA", 2)
+    add_hidden(course, tmp_path / "more.csv", "TA", 2)
     assert [day.start for day in course.hidden_in_force().private] == [day.start for day in later]
     work(course)
     assert scripted.take_steps("r1") == {"private": 1, "literal": 1}
@@ -136,26 +144,27 @@ def test_a_regrade_runs_again_and_swaps_its_results_only_when_they_are_whole(cou
             return scripted.prepare(scripted_zip("r1", ratios), *others)
 
         monkeypatch.setattr(pipeline, "prepare", prepare)
-        lifecycle.regrade(course.database, "TA", student_id(course, "r1"))
+        regrade(course.database, "TA", student_id(course, "r1"))
         work(course)
         return ranked(public_board(course.database))
 
     own, meanwhile = upload(course, "r1", (2, 2)), []
     work(course)
     scripted.calls.clear()
-    scripted.hooks["r1", "public"] = lambda _: meanwhile.append(view(course, "r1", own).public["MLP"].ratio)
+    scripted.hooks["r1", "public"] = lambda _: meanwhile.append(view(course, "r1", own).scores["MLP"].ratio)
     assert train_to((3, 3)) == [3]
     assert scripted.take_steps("r1") == {"prepare": 1, "training day": 1, "public": 1}
     assert meanwhile == [pytest.approx(2)]
     assert train_to(None) == [3]
-    assert audit.events(course.database)[0].action == "kept the earlier result"
+    assert events(course.database)[0].action == "kept the earlier result"
     scripted.calls.clear()
     lifecycle.close(course.database, "TA")
     work(course)
     assert scripted.take_steps("r1") == {"private": 1, "literal": 1}
     assert ranked(final_board(course.database, preview=True)) == [3]
     assert train_to((4, None)) == [4], "an unpublished private failure must not show on the public board"
-    assert audit.events(course.database)[0].action == "lost a private score"
+    assert events(course.database)[0].action == "kept the earlier private scores"
+    assert ranked(final_board(course.database, preview=True)) == [3]
 
 
 def test_the_embedded_worker_outlasts_a_missing_sandbox_and_retries_errors(course, scripted, monkeypatch):
@@ -170,20 +179,20 @@ def test_the_embedded_worker_outlasts_a_missing_sandbox_and_retries_errors(cours
     with embedded.EmbeddedWorker(course.database, 1, said.append):
         own = upload(course, "r1")
         wait_until(lambda: view(course, "r1", own).stalled)
-        assert lifecycle.phase(course.database).stalled.endswith("Install bubblewrap.")
+        assert why_stalled(course.database).endswith("Install bubblewrap.")
         fail_in(scripted, "r1", "prepare", times=queue.TRIES)
         monkeypatch.setattr(sandbox, "open_backend", lambda *_, **__: SimpleNamespace(start=NoSandboxes))
-        wait_until(lambda: view(course, "r1", own).status == "graded")
+        wait_until(lambda: view(course, "r1", own).outcome.status == "graded")
     assert ["Install bubblewrap." in line for line in said] == [True, False]
     assert scripted.take_steps("r1")["prepare"] == queue.TRIES + 1
 
 
 def test_the_embedded_worker_spends_no_try_after_an_upgrade(course, scripted, monkeypatch):
     own = upload(course, "r1")
-    monkeypatch.setattr(pipeline, "VERSION", pipeline.VERSION + 1)
+    monkeypatch.setattr(pipeline, "TRAINING_VERSION", pipeline.TRAINING_VERSION + 1)
     with embedded.EmbeddedWorker(course.database, 1, lambda _: None):
         wait_until(lambda: view(course, "r1", own).stalled)
-    assert "upgraded" in lifecycle.phase(course.database).stalled
+    assert "upgraded" in why_stalled(course.database)
     assert (scripted.calls, queue.unfinished(course.database) > 0) == ([], True)
 
 
@@ -194,5 +203,5 @@ def test_an_edit_is_noticed_and_a_bad_one_changes_nothing(course):
         edit_rules(course, old, new)
         for _ in range(3):
             watch.look()
-        assert handing_in.allowance(course.database, student_id(course, "r1")).uploads_left == 2
+        assert allowance_of(course.database, student_id(course, "r1")).uploads_left == 2
     assert ["uploads_a_dya" in line for line in said] == [False, True]

@@ -4,8 +4,8 @@ import io
 
 import pytest
 
-from grader.course.roster import import_roster
-from grader.course.store import audit
+from grader.course.events import events
+from grader.course.roster.importing import import_roster
 from grader.course.students import links
 from grader.errors import InputError
 
@@ -22,7 +22,7 @@ def holder(course, token):
 
 def test_a_token_is_long_and_stored_nowhere(course, issued):
     student, token = issued[0]
-    assert holder(course, token) == links.Holder(student.id, "r06001")
+    assert holder(course, token) == links.Holder(links.hash_token(token), student.id, "r06001")
     assert len(base64.urlsafe_b64decode(token)) >= 16
     assert not any(token.encode() in path.read_bytes() for path in course.folder.rglob("*") if path.is_file())
     assert links.holder(course.database, token) is None
@@ -42,7 +42,7 @@ def test_a_revoked_link_is_not_reissued_with_the_next_roster(course, issued):
     assert links.revoke(course.database, student.id, "Ann")
     assert links.issue_missing(course.database, "ta") == []
     assert holder(course, token) is None
-    assert (audit.events(course.database)[0].actor, audit.events(course.database)[0].action) == (
+    assert (events(course.database)[0].actor, events(course.database)[0].action) == (
         "Ann",
         "revoked a link",
     )

@@ -1,12 +1,14 @@
 import pytest
 from sqlalchemy import select
 
+from grader.course.events import events
 from grader.course.grades import marks
-from grader.course.staff.overview import glance
-from grader.course.store import audit
-from grader.course.store.tables import ManualMark
+from grader.course.snapshot import snapshot
+from grader.course.staff import decisions
+from grader.course.staff.overview import commonest_findings
+from grader.course.store.schema import Mark
 from grader.errors import InputError
-from tests.course.support import edit_rules, grade, hand_in
+from tests.course.support import edit_rules, grade, group, hand_in
 
 
 @pytest.fixture
@@ -18,7 +20,7 @@ def ids(course, scripted):
 
 def stored(course):
     with course.database.reading() as session:
-        return {(mark.student_id, mark.item): mark.points for mark in session.scalars(select(ManualMark))}
+        return {(mark.student_id, mark.item): mark.points for mark in session.scalars(select(Mark))}
 
 
 def test_marks_outlive_a_new_zip_and_new_rules_and_are_on_record(course, ids):
@@ -29,7 +31,7 @@ def test_marks_outlive_a_new_zip_and_new_rules_and_are_on_record(course, ids):
     edit_rules(course, "zip_members = ", "zip_members = 1")
     grade(course)
     assert stored(course) == {(ids[0], "report"): 35, (ids[0], "MLP"): 12.5}
-    assert ("Bo", "report: 35, was 30") in [(event.actor, event.detail) for event in audit.events(course.database)]
+    assert ("Bo", "report: 35, was 30 by Ann") in [(event.actor, event.detail) for event in events(course.database)]
 
 
 def test_a_mark_needs_a_sane_value_and_an_override_a_reason(course, ids):
@@ -58,13 +60,11 @@ def test_a_table_of_marks_is_taken_whole_or_not_at_all(course, ids):
 
 
 def test_a_held_score_waits_until_it_is_excluded_or_released(course, ids):
-    view = glance(course.database)
-    assert ([line.label for line in view.held], [line.label for line in view.failed]) == (["r06001"], ["r06002"])
-    assert (view.findings[0].code, view.findings[0].students) == ("zip-too-large", 2)
-    marks.exclude(course.database, ids[0], "MLP", "Looked the prices up", "ta")
-    view = glance(course.database)
-    assert (len(view.held), len(view.excluded)) == (0, 1)
-    assert {"MLP score on the public days", "excluded MLP score"} <= set(marks.release(course.database, ids[0], "ta"))
-    view = glance(course.database)
-    assert view.held == view.excluded == marks.release(course.database, ids[0], "ta") == []
-    assert audit.events(course.database)[0].action == "released a score"
+    assert (group(course, "held"), group(course, "failed")) == (["r06001"], ["r06002"])
+    assert commonest_findings(snapshot(course.database).students)[0] == ("zip-too-large", "error", 2)
+    decisions.exclude(course.database, ids[0], "MLP", "Looked the prices up", "ta")
+    assert (group(course, "held"), group(course, "excluded")) == ([], ["r06001"])
+    released = decisions.release(course.database, ids[0], "ta")
+    assert {"MLP score on the public days", "excluded MLP score"} <= set(released)
+    assert group(course, "held") == group(course, "excluded") == decisions.release(course.database, ids[0], "ta") == []
+    assert events(course.database)[0].action == "released a score"

@@ -11,8 +11,9 @@ from sqlalchemy import select, update
 from grader.course.folder import Course
 from grader.course.jobs import queue
 from grader.course.jobs.grading import Grading
-from grader.course.jobs.worker import work_off
-from grader.course.store.tables import Job, now
+from grader.course.jobs.loop import work_off
+from grader.course.staff.reports import as_json
+from grader.course.store.schema import Job, now
 from grader.errors import Fault
 from tests.course.support import enqueue, grade, hand_in, reports, upload, view, work
 
@@ -36,7 +37,7 @@ def test_a_passing_fault_is_retried_without_retraining(course, scripted):
     hand_in(course, "r1")
     scripted.hooks["r1", "public"] = raising(Fault("engine down"), times=2)
     report = grade(course)["r1"]
-    assert (report.status, report.fault) == ("graded", None)
+    assert (report.work.outcome.status, report.work.run.fault) == ("graded", None)
     assert scripted.take_steps("r1") == {"prepare": 1, "public": 3, "private": 1, "literal": 1}
 
 
@@ -46,12 +47,16 @@ def test_a_lasting_fault_is_an_error_until_the_next_run(course, scripted, error)
     hand_in(course, "r2")
     scripted.hooks["r1", "prepare"] = raising(error)
     results = grade(course)
-    assert (results["r1"].status, results["r1"].models, results["r2"].status) == ("error", {}, "graded")
-    assert str(error) in results["r1"].fault
-    assert str(error) not in str(results["r1"].as_json())
+    assert (
+        results["r1"].work.outcome.status,
+        results["r1"].work.outcome.scores,
+        results["r2"].work.outcome.status,
+    ) == ("error", {}, "graded")
+    assert str(error) in results["r1"].work.run.fault
+    assert str(error) not in str(as_json(results["r1"]))
     assert scripted.take_steps("r1") == {"prepare": queue.TRIES}
     scripted.hooks.clear()
-    assert grade(course)["r1"].status == "graded"
+    assert grade(course)["r1"].work.outcome.status == "graded"
 
 
 def rest_in_minutes(course):
@@ -66,7 +71,10 @@ def test_a_lasting_fault_rests_ever_longer_and_is_never_given_up(course, scripte
     for _ in range(9):
         work(course)
         queue.retry_rested_errors(course.database)
-        assert (reports(course)["r1"].status, reports(course)["r1"].fault) == ("error", "engine down")
+        assert (reports(course)["r1"].work.outcome.status, reports(course)["r1"].work.run.fault) == (
+            "error",
+            "engine down",
+        )
         rests.append(rest_in_minutes(course))
         make_due(course)
         queue.retry_rested_errors(course.database)
@@ -75,7 +83,7 @@ def test_a_lasting_fault_rests_ever_longer_and_is_never_given_up(course, scripte
     scripted.hooks.clear()
     scripted.hooks["r1", "public"] = raising(Fault("engine down"), times=1)
     work(course)
-    assert view(course, "r1", own).status == "graded", "Once it has got further, one more fault is no error."
+    assert view(course, "r1", own).outcome.status == "graded", "Once it has got further, one more fault is no error."
 
 
 def test_the_ta_learns_of_a_fault_in_an_upload_that_does_not_count(course, scripted):
@@ -85,7 +93,7 @@ def test_the_ta_learns_of_a_fault_in_an_upload_that_does_not_count(course, scrip
     upload(course, "r1", (3, 3))
     upload(course, "r2")
     work(course)
-    assert [report.status for report in reports(course).values()] == ["graded", "error"]
+    assert [report.work.outcome.status for report in reports(course).values()] == ["graded", "error"]
     assert queue.uncounted_errors(course.database) == [("r1", "engine down")]
 
 
@@ -105,9 +113,13 @@ def test_a_fault_in_the_literal_figure_withholds_no_verdict(course, scripted):
     hand_in(course, "r1")
     scripted.hooks["r1", "literal"] = raising(Fault("engine down"))
     report = grade(course)["r1"]
-    assert (report.status, report.fault, report.models["MLP"].literal_loss) == ("graded", "engine down", None)
+    assert (report.work.outcome.status, report.work.run.fault, report.work.run.literal_losses.get("MLP")) == (
+        "graded",
+        "engine down",
+        None,
+    )
     scripted.hooks.clear()
-    assert grade(course)["r1"].models["MLP"].literal_loss == 0.00039
+    assert grade(course)["r1"].work.run.literal_losses.get("MLP") == 0.00039
 
 
 def test_ctrl_c_keeps_finished_steps_and_drops_what_it_cut_short(course, scripted):
@@ -126,12 +138,12 @@ def test_ctrl_c_keeps_finished_steps_and_drops_what_it_cut_short(course, scripte
     enqueue(course)
     with pytest.raises(KeyboardInterrupt):
         work_off(course.database, None, 1, press_ctrl_c)
-    assert (reports(course)["r1"].status, reports(course)["r1"].models) == ("waiting", {})
+    assert (reports(course)["r1"].work.outcome.status, reports(course)["r1"].work.outcome.scores) == ("waiting", {})
     lease = queue.claim(course.database)
     assert lease, "The job must be free at once."
     queue.give_back(course.database, lease)
     scripted.hooks.clear()
-    assert grade(course)["r1"].status == "graded"
+    assert grade(course)["r1"].work.outcome.status == "graded"
     assert scripted.take_steps("r1") == {"prepare": 1, "public": 2, "private": 1, "literal": 1}
 
 
@@ -166,7 +178,7 @@ def test_two_graders_at_once_do_each_step_once(course, scripted):
 
     def run(_):
         with Course(course.folder) as own:
-            return [report.status for report in grade(own).values()]
+            return [report.work.outcome.status for report in grade(own).values()]
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(run, range(2))) == [["graded"] * 12] * 2

@@ -3,25 +3,27 @@ from datetime import datetime
 import pytest
 from sqlalchemy import func, select
 
-from grader.course import roster
 from grader.course.grades import marks
-from grader.course.staff.overview import glance
-from grader.course.store.tables import ManualMark, Submission
+from grader.course.roster.enrolment import student_named
+from grader.course.roster.extensions import extend, parse_until
+from grader.course.roster.importing import import_roster
+from grader.course.roster.merging import merge
+from grader.course.store.schema import Mark, Submission
 from grader.course.students import links
 from grader.errors import InputError
-from tests.course.support import edit_rules, grade, hand_in, reports, scripted_zip
+from tests.course.support import edit_rules, grade, group, hand_in, reports, scripted_zip
 
 pytestmark = pytest.mark.usefixtures("scripted")
 CANVAS = "Student,ID,SIS User ID,Section\nSample One,11,r06001,A\nSample Two,22,r06002,A\n"
 
 
 def load(course, text):
-    return roster.import_roster(course.database, text.encode(), "class.csv", "ta")
+    return import_roster(course.database, text.encode(), "class.csv", "ta")
 
 
 def student(course, name):
     with course.database.reading() as session:
-        return roster.find_student(session, name)
+        return student_named(session, name)
 
 
 def canvas_upload(course, user, claim, mlp, attachment=500):
@@ -30,7 +32,7 @@ def canvas_upload(course, user, claim, mlp, attachment=500):
 
 
 def ratios(course):
-    return {name: round(item.models["MLP"].marks["public"].ratio, 3) for name, item in reports(course).items()}
+    return {name: round(item.work.outcome.of("MLP")["public"].ratio, 3) for name, item in reports(course).items()}
 
 
 def test_importing_again_adds_and_updates_and_keeps_links_and_work(course):
@@ -44,9 +46,8 @@ def test_importing_again_adds_and_updates_and_keeps_links_and_work(course):
     assert "still on the roster: r06002" in report.notes[0]
     assert student(course, "renamed").lms_ids == {"canvas": "11"}
     assert all(links.holder(course.database, links.hash_token(token)) for token in tokens)
-    view = glance(course.database)
-    assert [line.label for line in view.missing] == ["r06002", "r06003"]
-    assert [line.label for line in view.strangers] == ["r09999"]
+    assert group(course, "missing") == ["r06002", "r06003"]
+    assert group(course, "strangers") == ["r09999"]
 
 
 @pytest.mark.parametrize("roster_first", [True, False])
@@ -103,17 +104,17 @@ def test_a_merge_keeps_all_work_and_outlives_the_next_run(course):
     marks.set_mark(course.database, wrong, "report", 30, "", "ta")
     marks.set_mark(course.database, right, "report", 20, "", "ta")
     with pytest.raises(InputError, match="different marks"):
-        roster.merge(course.database, wrong, right, "ta")
+        merge(course.database, wrong, right, "ta")
     with pytest.raises(InputError, match="other way round"):
-        roster.merge(course.database, right, wrong, "ta")
+        merge(course.database, right, wrong, "ta")
     marks.clear_mark(course.database, right, "report", "ta")
-    roster.merge(course.database, wrong, right, "ta")
+    merge(course.database, wrong, right, "ta")
     assert ratios(course) == {"r06001": 3}
     grade(course)
     assert ratios(course) == {"r06001": 3}
     assert links.holder(course.database, links.hash_token(token)) is None
     with course.database.reading() as session:
-        assert session.get(ManualMark, (right, "report")).points == 30
+        assert session.get(Mark, (right, "report")).points == 30
         assert session.scalar(select(func.count()).select_from(Submission).filter_by(student_id=right)) == 2
 
 
@@ -122,9 +123,9 @@ def test_an_extension_is_typed_on_the_courses_clock(course):
     schedule = course.sync().schedule
     load(course, CANVAS)
     one = student(course, "r06001").id
-    roster.extend(course.database, one, roster.parse_until("2031/11/20", schedule), "ta")
+    extend(course.database, one, parse_until("2031/11/20", schedule), "ta")
     assert student(course, "r06001").extension_until == datetime(2031, 11, 20, 15, 59, 59)
     with pytest.raises(InputError, match="after the deadline"):
-        roster.extend(course.database, one, roster.parse_until("2031-11-18 9:00", schedule), "ta")
+        extend(course.database, one, parse_until("2031-11-18 9:00", schedule), "ta")
     with pytest.raises(InputError, match="year first"):
-        roster.parse_until("01/02/2031", schedule)
+        parse_until("01/02/2031", schedule)

@@ -1,10 +1,14 @@
 import pytest
 
-from grader.course import lifecycle, pseudonyms
+from grader.course import lifecycle
+from grader.course.changes import changing
 from grader.course.folder import Course
-from grader.course.grades import marks
-from grader.course.ranks.standings import final_board, public_board
-from grader.course.submissions import enrol
+from grader.course.retraining import regrade
+from grader.course.roster import pseudonyms
+from grader.course.roster.enrolment import enrol
+from grader.course.snapshot import final_board, public_board
+from grader.course.staff import decisions
+from grader.course.staff.reports import as_json
 from grader.errors import Fault
 from grader.scoring.statistics import Bootstrap
 from tests.course import support
@@ -12,7 +16,7 @@ from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course
 
 
 def release(course, student):
-    return marks.release(course.database, reports(course)[student].student_id, "ta")
+    return decisions.release(course.database, reports(course)[student].student_id, "ta")
 
 
 def ranking(course, kind="MLP"):
@@ -107,7 +111,7 @@ def test_held_and_excluded_scores_rank_on_neither_board(course, scripted):
         hand_in(course, student, ratios)
     grade(course)
     excluded = by_student(course, public_board(course.database))["r3"].student_id
-    marks.exclude(course.database, excluded, "MLP", "a sample reason", "test")
+    decisions.exclude(course.database, excluded, "MLP", "a sample reason", "test")
     public, final = public_board(course.database), final_board(course.database, preview=True)
     for contest in "MLP", "overall":
         assert list(by_student(course, public, contest)) == ["r2", "r4"]
@@ -130,6 +134,7 @@ def test_the_old_boards_stand_until_new_days_are_whole(course, scripted):
         )
     grade(course)
     assert meanwhile == [before, before]
+    publish(course)
     for old, new in zip(before, (public_board(course.database), final_board(course.database)), strict=True):
         assert new.rankings["MLP"].ranked == 2
         assert not {row.mse for row in old.rankings["MLP"].rows} & {row.mse for row in new.rankings["MLP"].rows}
@@ -138,8 +143,8 @@ def test_the_old_boards_stand_until_new_days_are_whole(course, scripted):
 def test_a_board_is_reused_and_a_new_score_is_resampled_alone(course, scripted, monkeypatch):
     grade(course, hand_in(course, "r1"), hand_in(course, "r2"))
     board = public_board(course.database)
-    with course.database.writing() as session:
-        enrol(session, "r9")
+    with changing(course.database, "test") as change:
+        enrol(change.session, "r9")
     assert public_board(course.database) is board
 
     resampled, estimate = [], Bootstrap.estimate
@@ -154,10 +159,10 @@ def test_a_board_is_reused_and_a_new_score_is_resampled_alone(course, scripted, 
 def test_a_score_too_good_is_held_until_released(course, scripted):
     hand_in(course, "r1", (0.96, 1))
     hand_in(course, "r2", (0.98, 1))
-    assert grade(course)["r1"].as_json()["models"]["MLP"]["held"]
+    assert as_json(grade(course)["r1"])["models"]["MLP"]["held"]
     assert ranking(course)[0] == ("r2", 1)
     assert ("r1", 1) in ranking(course, "LSTM")
-    assert release(course, "r1") == ["MLP score on the public days"]
+    assert release(course, "r1") == ["MLP score on the public days", "MLP score on the private days"]
     assert ranking(course)[:2] == [("r1", 1), ("r2", 2)]
 
 
@@ -165,21 +170,21 @@ def test_a_release_outlives_a_regrade_but_covers_no_other_zip_or_days(course, sc
     hand_in(course, "r1", (0.5, 1))
     grade(course)
     release(course, "r1")
-    edit_rules(course, "seed = 0", "seed = 1")
-    assert not grade(course)["r1"].models["MLP"].held
+    regrade(course.database, "TA")
+    assert not grade(course)["r1"].work.outcome.held
     course.replace_hidden(prices(2).hidden)
-    assert grade(course)["r1"].models["MLP"].held
+    assert grade(course)["r1"].work.outcome.held
     release(course, "r1")
     hand_in(course, "r1", (0.4, 1))
-    assert grade(course)["r1"].models["MLP"].held
+    assert grade(course)["r1"].work.outcome.held
 
 
 def test_the_bar_follows_a_better_reference_and_the_setting(course, scripted, monkeypatch):
     monkeypatch.setitem(support.REFERENCE_RATIOS, "MLP", [0.9, 0.9])
     hand_in(course, "r1", (0.88, 1))
-    assert not grade(course)["r1"].models["MLP"].held
+    assert not grade(course)["r1"].work.outcome.held
     edit_rules(course, "review_ratio = 0.97", "review_ratio = 0.99")
-    assert grade(course)["r1"].models["MLP"].held
+    assert grade(course)["r1"].work.outcome.held
 
 
 @pytest.mark.parametrize("private", [None, 0.1, "fault"])
@@ -194,7 +199,7 @@ def test_nothing_on_the_private_days_changes_the_board(course, scripted, private
         scripted.hooks["r1", "private"] = fault
     hand_in(course, "r1", (1.5, private))
     report = grade(course)["r1"]
-    assert report.status != "graded" or report.models["MLP"].held
+    assert report.work.outcome.status != "graded" or report.work.outcome.held
     assert public_board(course.database) == before
 
 

@@ -33,25 +33,25 @@ def serving(course, log):
     token = links.issue(course.database, student, "test")
 
     def statuses():
-        return {view.id: view.status for view in student_view.history(course.database, student)}
+        return {view.id: view.outcome.status for view in student_view.history(course.database, student)}
 
     gate.touch()
     with running("serve", course.folder, log, gate=gate) as server:
         browser = Browser(address := address_of(server, log), token)
         first = acknowledged_id(browser.upload(address, scripted_zip("r1", (2, 2))))
-        wait_until(lambda: student_view.history(course.database, student)[0].stage not in ("", "starting"))
+        wait_until(lambda: student_view.history(course.database, student)[0].stage not in (None, "starting"))
         with filled(course):
             for size in (0, 2**23):  # The server keeps a large one in a temporary file first.
                 refused = browser.upload(address, scripted_zip("r1", (3, 3), padding="0" * size))
                 assert (refused.status_code, "disk is full" in refused.text) == (507, True), refused.text
             gate.unlink()
             wait_until(lambda: "the server cannot grade" in log.read_text())
-            assert statuses() in ({first: "running"}, {first: "queued"})
+            assert statuses() == {first: "waiting"}
             assert [browser.http.get(address + page).status_code for page in ("/", "/me")] == [200, 200]
         second = acknowledged_id(browser.upload(address, scripted_zip("r1", (3, 3))))
         wait_until(lambda: statuses() == {first: "graded", second: "graded"})
     history = student_view.history(course.database, student)
-    assert [view.public["MLP"].ratio for view in history] == pytest.approx([3, 2])
+    assert [view.scores["MLP"].ratio for view in history] == pytest.approx([3, 2])
 
 
 def grading(course, log):
@@ -72,9 +72,9 @@ def grading(course, log):
     enqueue(course)
     with filled(course, spare=2**20):  # Enough for the queue's own records, but not for the trained models.
         code, said = grade()
-        assert (code, DISK_FULL in said, reports(course)["r2"].status) == (1, True, "error"), said
+        assert (code, DISK_FULL in said, reports(course)["r2"].work.outcome.status) == (1, True, "error"), said
     assert grade()[0] == 0
-    assert reports(course)["r2"].models["MLP"].marks["private"].ratio == pytest.approx(4)
+    assert reports(course)["r2"].work.outcome.of("MLP")["private"].ratio == pytest.approx(4)
 
 
 def main():

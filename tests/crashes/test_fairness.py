@@ -4,8 +4,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from grader.course.jobs import queue
-from grader.course.jobs.worker import work_off
-from grader.course.store.tables import Job
+from grader.course.jobs.loop import work_off
+from grader.course.store.schema import Job
 from tests.course.support import edit_rules, enqueue, hand_in, upload, view, work
 from tests.crashes.victims import PATIENCE, wait_until
 
@@ -25,8 +25,10 @@ def test_others_are_graded_while_one_students_jobs_hang(course, scripted):
         try:
             assert hanging.wait(PATIENCE)
             others = {name: upload(course, name) for name in ("r1", "r2", "r3")}
-            wait_until(lambda: all(view(course, name, item).status == "graded" for name, item in others.items()))
-            assert [view(course, "slow", item).status for item in slow] == ["running", "queued", "queued", "queued"]
+            wait_until(
+                lambda: all(view(course, name, item).outcome.status == "graded" for name, item in others.items())
+            )
+            assert [view(course, "slow", item).stage for item in slow] == ["unpacking", None, None, None]
         finally:
             released.set()
         working.result()

@@ -16,7 +16,7 @@ from sqlalchemy import func, select, text
 
 from grader.course.jobs import queue
 from grader.course.store.database import get_blob
-from grader.course.store.tables import Job, StoredPreparation, StoredWalk, Submission
+from grader.course.store.schema import Job, StoredPreparation, StoredWalk, Submission
 from grader.course.students import links
 from tests.course.support import REFERENCE_RATIOS, edit_rules, hand_in, scripted_zip, student_id
 from tests.crashes.victims import PATIENCE, STEPS, Browser, Fuse, acknowledged_id, address_of, running, wait_until

@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import select, update
 
 from grader.course.folder import Course, create_course
-from grader.course.store.tables import Job, Student, Submission, now
+from grader.course.store.schema import Job, Student, Submission, now
 from grader.prices import simulate_prices
 from tests.course.support import edit_rules, enqueue
 from tests.crashes.victims import wait_until

@@ -21,12 +21,12 @@ from sqlalchemy.orm import Session, configure_mappers
 
 import leaderboard.server  # noqa: F401
 from grader import cli, sandbox
-from grader.course.jobs import embedded, queue, worker
+from grader.course.jobs import embedded, loop, queue
 from tests.course.support import NoSandboxes, ScriptedPipeline, grade_in_the_servers_process
 
 PATIENCE = 120
 STEPS = ("prepare", "training day", "public", "private", "literal")
-TRANSACTIONS = {"migrate": "start", "hand_in": "upload", "claim": "claim", "_step": "store", "finish": "finish"}
+TRANSACTIONS = {"migrate": "start", "hand_in": "upload", "_claim": "claim", "_step": "store", "finish": "finish"}
 """What a thread is doing, by a function on its stack."""
 
 configure_mappers()
@@ -92,7 +92,7 @@ def _live(arguments, log, fuse, gate):
     sandbox.open_backend = lambda *_, **__: SimpleNamespace(name="scripted", start=NoSandboxes)
     grade_in_the_servers_process()
     queue.LEASE = timedelta(seconds=2)
-    embedded.IDLE_SECONDS = worker._POLL_SECONDS = 0.1
+    embedded.IDLE_SECONDS = loop._POLL_SECONDS = 0.1
     embedded.STALLED_SECONDS = 0.5
     if gate:
         queue.FIRST_REST = queue.LONGEST_REST = timedelta(seconds=1)

@@ -4,8 +4,8 @@ import io
 import zipfile
 from types import SimpleNamespace
 
-from grader.course import roster
-from grader.course.filing.inbox import collect_reference
+from grader.course.filing.reference import ensure_reference
+from grader.course.roster.importing import import_roster
 from grader.course.students import links
 from tests import handins
 from tests.course.support import scripted_zip, student_id, upload, upload_zip, work
@@ -26,8 +26,8 @@ def with_files(archive, files):
 def fill(course):
     """r1 and r2 share code, r3 is held, r4 failed, r5 has one model, r6 is missing, and r1x is not on the roster."""
     tokens = enrol(course, "r1", "r2", "r3", "r4", "r5", "r6")
-    roster.import_roster(course.database, f"Student ID,Name\nr2,Sample {MARKUP}\n".encode(), "names.csv", "test")
-    collect_reference(course)
+    import_roster(course.database, f"Student ID,Name\nr2,Sample {MARKUP}\n".encode(), "names.csv", "test")
+    ensure_reference(course.database)
     ids = {name: student_id(course, name) for name in (*tokens, "r1x")}
     submissions = {}
     for name, ratio, remark in (("r1", 1.02, f"{SECRET} {MARKUP}"), ("r2", 3, "")):

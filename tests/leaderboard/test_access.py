@@ -7,7 +7,8 @@ from flask import url_for
 from sqlalchemy import select
 
 from grader.course import lifecycle
-from grader.course.store.tables import Base
+from grader.course.snapshot import snapshot
+from grader.course.store.schema import Base
 from grader.course.students import links
 from leaderboard import create_app
 from tests.course.support import ScriptedPipeline, new_course, scripted_zip, work
@@ -52,8 +53,11 @@ EXPECTED = {
     "GET staff.pairs": TA,
     "GET staff.pair": TA,
     "POST staff.close": TA_ACTS,
-    "POST staff.regrade": TA_ACTS,
-    "POST staff.release": TA_ACTS,
+    "POST staff.regrade": TA_MUST_SAY_MORE,
+    "POST staff.release": TA_MUST_SAY_MORE,
+    "POST staff.retrain": TA_MUST_SAY_MORE,
+    "POST staff.pick": TA_MUST_SAY_MORE,
+    "POST staff.late": TA_MUST_SAY_MORE,
     "POST staff.reopen": TA_MUST_SAY_MORE,
     "POST staff.publish": TA_MUST_SAY_MORE,
     "POST staff.regrade_all": TA_MUST_SAY_MORE,
@@ -98,7 +102,11 @@ class Site:
 
     def stored(self):
         with self.course.database.reading() as session:
-            return {name: session.execute(select(table)).all() for name, table in Base.metadata.tables.items()}
+            return {
+                name: session.execute(select(table)).all()
+                for name, table in Base.metadata.tables.items()
+                if name != "sign_ins"
+            }
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +119,7 @@ def shared(tmp_path_factory):
 @pytest.fixture
 def site(shared):
     """Open, and with rate limits that no other test has drawn on."""
-    if lifecycle.phase(shared.course.database).name != "open":
+    if snapshot(shared.course.database).phase != "open":
         lifecycle.reopen(shared.course.database, "test")
     shared.app = create_app(shared.course.database, shared.course)
     return shared

@@ -7,11 +7,11 @@ from functools import partial
 import pytest
 
 from grader.course.editions import materials_of
-from grader.course.store.tables import Settings
+from grader.course.store import cache
+from grader.course.store.schema import Settings
 from grader.course.students import links
 from grader.errors import Fault
 from grader.scoring import timeline_of
-from leaderboard import board_forms, pieces, recent
 from leaderboard.board import coverage, mse
 from tests.course.support import STAFF_NOTE, edit_rules, forecasts_with, grade, hand_in
 from tests.course.test_standings import publish
@@ -24,7 +24,7 @@ FINAL = ["/final", "/final?ranking=MLP&live", "/board.json?board=final", "/board
 def test_no_reply_holds_an_id_a_price_a_forecast_or_anything_private(course, scripted, client):
     hand_in(course, "r06001", (1.234, 7.891), (2, None))
     report = grade(course)["r06001"]
-    marks = report.models["MLP"].marks
+    marks = report.work.outcome.of("MLP")
     with course.database.reading() as session:
         materials = materials_of(session, session.get_one(Settings, 1).edition)
     timeline = timeline_of(materials.training, materials.hidden, "public", 1)
@@ -106,9 +106,7 @@ def test_each_reader_has_only_their_own_row_highlighted(course, scripted, app, c
     assert 'id="you"' not in client.get("/").text
 
 
-def test_the_compressed_pieces_make_each_readers_own_page(course, scripted, app, client, monkeypatch):
-    monkeypatch.setattr(board_forms, "_ROWS_A_PIECE", 2)
-    monkeypatch.setattr(pieces, "_WORTH_COMPRESSING", 600)
+def test_each_reader_gets_their_own_page_compressed_or_not(course, scripted, app, client):
     tokens = enrol(course, "r1", "r2")
     grade(course, hand_in(course, "r1"), hand_in(course, "r2"))
     for reader, names in (signed_in(app, tokens["r1"]), ["r1"]), (client, []), (signed_in(app, tokens["r2"]), ["r2"]):
@@ -126,14 +124,14 @@ def test_a_crowd_shares_a_recent_board_but_no_preview_and_no_stale_own_score(
     student = signed_in(app, enrol(course, "r1")["r1"])
     ta = signed_in(app, links.issue(course.database, None, "test", "Sample TA"))
     before = [client.get(path).data for path in PUBLIC + FINAL]
-    monkeypatch.setattr(recent, "REST_SECONDS", 3600)
-    for final in False, True:
-        app.extensions[f"recent_board_{final}"]._crowded = True
+    monkeypatch.setattr(cache, "REST_SECONDS", 3600)
+    for slot in course.database.cache._slots.values():
+        slot.is_crowded = True
     grade(course, hand_in(course, "r1", (1.234, 7.891)))
     assert "7.891×" in ta.get("/final?ranking=MLP").text
     assert [client.get(path).data for path in PUBLIC + FINAL] == before
     assert "1.234× the last price" in student.get("/me").text
-    monkeypatch.setattr(recent, "REST_SECONDS", 0)
+    monkeypatch.setattr(cache, "REST_SECONDS", 0)
     assert "1.234×" in client.get("/?ranking=MLP").text
 
 

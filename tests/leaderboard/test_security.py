@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from grader.course.store.tables import Link
+from grader.course.store.schema import SignIn
 from grader.course.students import links
 from leaderboard import create_app, security
 from tests.course.support import new_course
@@ -69,11 +69,12 @@ def test_revoking_and_signing_out_end_a_session_at_once(app, course, tokens):
     assert who(second) is None
 
 
-def test_what_the_database_holds_makes_no_session(course, client, tokens):
+def test_what_the_database_holds_makes_no_session(app, course, client, tokens):
+    signed_in(app, tokens["r1"])
     with course.database.reading() as session:
-        stored = session.query(Link).first().token_hash
+        stored = session.query(SignIn).first().token_hash
     with client.session_transaction() as cookie:
-        cookie["token"] = stored
+        cookie["sign_in"] = stored
     assert who(client) is None
 
 

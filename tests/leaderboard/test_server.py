@@ -18,8 +18,8 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from grader.course.store.database import get_blob
-from grader.course.store.tables import Submission, now
-from grader.course.students import links
+from grader.course.store.schema import Submission, now
+from grader.course.students import links, sign_ins
 from grader.intake import archive
 from leaderboard import server
 from leaderboard.security import MB
@@ -92,7 +92,7 @@ def test_an_upload_gets_an_answer_while_the_database_is_down(app, connect, heade
     def down(*_):
         raise OperationalError("SELECT", (), OSError("connection refused"))
 
-    monkeypatch.setattr(links, "holder", down)
+    monkeypatch.setattr(sign_ins, "signed_in", down)
     monkeypatch.setitem(app.config, "PROPAGATE_EXCEPTIONS", False)
     with connect() as connection:
         connection.request("POST", "/me/upload", bytes(MB), headers["student"])
@@ -174,7 +174,7 @@ def test_zips_are_read_by_a_process_that_is_restarted_and_ends_with_the_server(c
     with serving(course) as (process, _):
         (first := wait_until(grading_process)).kill()
         own = upload(course, "r1")
-        wait_until(lambda: view(course, "r1", own).findings)
+        wait_until(lambda: view(course, "r1", own).outcome.findings)
         second = grading_process()
         assert second != first
     wait_until(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)

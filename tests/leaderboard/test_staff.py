@@ -12,19 +12,19 @@ from playwright.sync_api import expect
 
 from grader.assignment import Limits
 from grader.course import lifecycle
-from grader.course.grades import marks, points
-from grader.course.staff import overview
-from grader.course.store import audit
+from grader.course.events import events
+from grader.course.grades import marks
+from grader.course.snapshot import grades, snapshot
 from grader.course.students import links
 from grader.intake import read_handin
 from grader.intake.report import read_report
 from grader.prices import simulate_prices, write_days
 from leaderboard import create_app
 from tests import handins
-from tests.course.support import reports, scripted_zip, upload_zip, work
+from tests.course.support import group, reports, scripted_zip, upload_zip, work
 from tests.leaderboard import sample_class
 from tests.leaderboard.sample_class import MARKUP, SECRET
-from tests.leaderboard.support import SCREENS, post, sign_in_page, signed_in
+from tests.leaderboard.support import SCREENS, form_on, post, sign_in_page, signed_in
 
 GRADEBOOK = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Homework 4 (77)\n    Points Possible,,,,,100\n"
@@ -94,39 +94,38 @@ def test_the_report_is_found_in_a_zipped_folder(ta, course, sample):
 
 def test_a_held_score_is_excluded_with_a_reason_or_released(ta, course, sample):
     path = f"/staff/students/{sample.ids['r3']}"
-    assert "needs a reason" in mistake(post(ta, f"{path}/exclude", kind="MLP", reason=" "))
-    post(ta, f"{path}/exclude", kind="MLP", reason="Looked-up prices")
-    assert [line.label for line in overview.glance(course.database).excluded] == ["r3"]
-    post(ta, f"{path}/release")
-    glance = overview.glance(course.database)
-    assert glance.excluded == glance.held == []
-    assert {event.actor for event in audit.events(course.database, limit=2)} == {"Sample TA"}
+    assert "needs a reason" in mistake(form_on(ta, path, "exclude")(kind="MLP", reason=" "))
+    form_on(ta, path, "exclude")(kind="MLP", reason="Looked-up prices")
+    assert group(course, "excluded") == ["r3"]
+    form_on(ta, path, "release")()
+    assert group(course, "excluded") == group(course, "held") == []
+    assert {event.actor for event in events(course.database, limit=2)} == {"Sample TA"}
 
 
 def test_marks_and_extensions_are_set_and_removed(ta, course, sample):
     student = sample.ids["r1"]
     path = f"/staff/students/{student}"
-    post(ta, f"{path}/mark", item="report", points="31,5")
-    assert points.grades(course.database).of(student).report == 31.5
-    post(ta, f"{path}/mark", item="report", points="31.5", clear="")
-    assert points.grades(course.database).of(student).report is None
+    form_on(ta, path, "mark")(item="report", points="31,5")
+    assert grades(course.database).of(student).report == 31.5
+    form_on(ta, path, "mark")(item="report", points="31.5", clear="")
+    assert grades(course.database).of(student).report is None
     post(ta, "/staff/grades/marks", file=file("Student ID,Report\nr1,12\n", "marks.csv"))
-    assert points.grades(course.database).of(student).report == 12
+    assert grades(course.database).of(student).report == 12
 
-    assert "is not a time" in mistake(post(ta, f"{path}/extension", until="3/4/31"))
-    assert 'value="2099-03-04 23:59:59"' in post(ta, f"{path}/extension", until="2099-03-04").text
-    assert 'value="2099' not in post(ta, f"{path}/extension", clear="").text
+    assert "is not a time" in mistake(form_on(ta, path, "extension")(until="3/4/31"))
+    assert 'value="2099-03-04 23:59:59"' in form_on(ta, path, "extension")(until="2099-03-04").text
+    assert 'value="2099' not in form_on(ta, path, "extension")(clear="").text
 
 
 def test_a_new_link_replaces_the_old_and_is_shown_once(ta, app, course, sample):
     path, old = f"/staff/students/{sample.ids['r1']}", signed_in(app, sample.tokens["r1"])
-    assert "not the address" in mistake(post(ta, f"{path}/link", site="hw4"))
+    assert "not the address" in mistake(form_on(ta, path, "link")(site="hw4"))
     assert old.get("/me").status_code == 200
-    (token,) = re.findall(r"http://localhost/sign-in/([\w-]+)", post(ta, f"{path}/link", site="http://localhost").text)
+    (token,) = re.findall(r"http://localhost/sign-in/([\w-]+)", form_on(ta, path, "link")(site="http://localhost").text)
     new = signed_in(app, token)
     assert (old.get("/me").status_code, new.get("/me").status_code) == (403, 200)
     assert token not in ta.get(path).text
-    post(ta, f"{path}/link", revoke="")
+    form_on(ta, path, "link")(revoke="")
     assert new.get("/me").status_code == 403
 
 
@@ -147,10 +146,10 @@ def test_lasting_steps_need_confirmation(ta, course, sample):
     assert "private verdict" in mistake(post(ta, "/staff/publish", confirmed="on"))
     work(course)
     for step, before, after in (("publish", "closed", "published"), ("reopen", "published", "open")):
-        assert "confirm" in mistake(post(ta, f"/staff/{step}"))
-        assert lifecycle.phase(course.database).name == before
-        post(ta, f"/staff/{step}", confirmed="on")
-        assert lifecycle.phase(course.database).name == after
+        assert "confirm" in mistake(form_on(ta, "/staff/", step)())
+        assert snapshot(course.database).phase == before
+        form_on(ta, "/staff/", step)(confirmed="on")
+        assert snapshot(course.database).phase == after
 
 
 def test_bulk_upload_takes_zips_and_downloads_and_accounts_for_the_rest(ta, course):
@@ -165,7 +164,7 @@ def test_bulk_upload_takes_zips_and_downloads_and_accounts_for_the_rest(ta, cour
     assert str(course.folder) not in reply.text
     assert sorted(course.folder.iterdir()) == before
     work(course)
-    assert [reports(course)[name].status for name in ("r6", "r8")] == ["graded", "graded"]
+    assert [reports(course)[name].work.outcome.status for name in ("r6", "r8")] == ["graded", "graded"]
     assert listed(ta.get("/staff/?show=late")) == ["r8"]
 
 
@@ -186,11 +185,15 @@ def test_hidden_days_are_replaced_and_added(ta, course):
     days = simulate_prices(2, 4, 1, 3).hidden
     prices = write_days((*days.public, *days.private))
     send = {"item": "replace", "confirmed": "on"}
-    assert mistake(post(ta, "/staff/hidden", file=file(prices, "new.csv"), private="30", **send)).startswith("new.csv")
-    assert "whole number" in mistake(post(ta, "/staff/hidden", file=file(prices, "new.csv"), public="0", **send))
-    assert post(ta, "/staff/hidden", file=file(prices, "new.csv"), **send).status_code == 200
+    assert mistake(
+        form_on(ta, "/staff/upload", "hidden")(file=file(prices, "new.csv"), private="30", **send)
+    ).startswith("new.csv")
+    assert "whole number" in mistake(
+        form_on(ta, "/staff/upload", "hidden")(file=file(prices, "new.csv"), public="0", **send)
+    )
+    assert form_on(ta, "/staff/upload", "hidden")(file=file(prices, "new.csv"), **send).status_code == 200
     assert list(course.hidden_in_force().public[0].prices) == list(days.public[0].prices)
-    post(ta, "/staff/hidden", file=file(prices, "new.csv"), item="add", private="2", confirmed="on")
+    form_on(ta, "/staff/upload", "hidden")(file=file(prices, "new.csv"), item="add", private="2", confirmed="on")
     assert len(course.hidden_in_force().private) == 3
 
 
@@ -253,7 +256,9 @@ def test_lost_links_are_all_replaced_but_a_revoked_one_stays_so(ta, app, course,
     links.revoke(course.database, sample.ids["r2"], "test")
     assert "confirm" in mistake(post(ta, "/staff/links", **form))
     assert old.get("/me").status_code == 200
-    rows = csv.DictReader(post(ta, "/staff/links", confirmed="on", **form).data.decode("utf-8-sig").splitlines())
+    rows = csv.DictReader(
+        form_on(ta, "/staff/roster", "links", item="all")(confirmed="on", **form).data.decode("utf-8-sig").splitlines()
+    )
     assert [row["ID"] for row in rows] == ["r1", "r3", "r4", "r5", "r6"]
     assert old.get("/me").status_code == 403
 

@@ -233,6 +233,12 @@ def test_from_the_roster_to_the_gradebook(folder, ta_link, sign_in):
     reload_until(ta, "being regraded", present=False)
     expect(ta.locator("#grade")).to_contain_text("63 of 100")
     two.reload()
+    expect(two.locator("#final")).to_contain_text("The report is not marked yet")
+    follow(ta, "See the draft")
+    expect(ta.locator("#differences")).to_contain_text("63")
+    ta.get_by_label("I have seen who gains").check()
+    ta.get_by_role("button", name="Publish the draft").click()
+    two.reload()
     expect(two.locator("#final")).to_contain_text("63 of 100 points")
 
     # The exports, and the record.

@@ -3,7 +3,6 @@
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
 from grader.assignment import Limits
@@ -11,7 +10,7 @@ from grader.course.store.database import Database, put_blob
 from grader.errors import InputError
 from grader.intake import Identity, identify
 from grader.intake.archive import CODE, MB
-from grader.intake.disk import read_within_limits, stats_of
+from grader.intake.disk import read_within_limits
 from grader.intake.identity import id_in_name, is_registration
 from grader.intake.lms.attempts import Origin
 from grader.intake.lms.download import ARCHIVES, METADATA, is_download, is_work, sort_by_owner
@@ -22,7 +21,9 @@ from grader.intake.lms.packing import pack
 
 @dataclass
 class Receipt:
-    students: set[int] = field(default_factory=set)
+    filed: dict[int, int] = field(default_factory=dict)
+    """The submission that was found for each student."""
+    new: set[int] = field(default_factory=set)
     notices: list[str] = field(default_factory=list)
     """For the TA."""
     unclaimed: int = 0
@@ -40,6 +41,8 @@ class Arrival:
     digest: str | None
     refusal: str | None
     identity: Identity
+    found_in: str | None = field(default=None, kw_only=True)
+    """Names the path that the TA gave."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,6 @@ class Loose(Arrival):
 
     student: str
     modified: float
-    arrived: datetime
 
 
 @dataclass(frozen=True)
@@ -159,11 +161,7 @@ class Finder:
             raise InputError(f"{cause} Rename it to hw4_<student ID>.zip, or unpack it if it holds several hand-ins.")
         if refusal:
             self._receipt.notices.append(f"{path} was not read. {refusal}")
-        # Unlike mtime, ctime moves when an old file is copied or moved in.
-        arrived = datetime.fromtimestamp(max(stat.st_ctime for stat in stats_of(on_disk)), UTC).replace(tzinfo=None)
-        return Loose(
-            path, name, self._store(archive), refusal, identity, identity.student, on_disk.stat().st_mtime, arrived
-        )
+        return Loose(path, name, self._store(archive), refusal, identity, identity.student, on_disk.stat().st_mtime)
 
     def _store(self, archive: bytes | None) -> str | None:
         with self._database.writing() as session:

@@ -1,16 +1,38 @@
 """Files what came through an LMS. Each LMS user is one student, whatever ID their files claim."""
 
 from collections import defaultdict
+from enum import Enum, auto
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course.editions import assignment_in_force
+from grader.course.counting.offers import history_of, last_acted, offer
+from grader.course.counting.rule import Act
 from grader.course.filing.arrivals import Downloaded, Receipt, describe
-from grader.course.store.tables import Account, Attempt, Student, Submission
-from grader.course.submissions import counted, enrol, find_student, last_acted, make_count
+from grader.course.roster.enrolment import enrol, find_student
+from grader.course.store.schema import Account, Attempt, Settings, Student, Submission
 
 _NO_ID = "studentID"
+
+
+class _Id(Enum):
+    FREE = auto()
+    AWAITED = auto()
+    """On the roster, with no work and no other user of this LMS."""
+    DISPUTED = auto()
+    """By users of an earlier download."""
+    ON_A_LOOSE_ZIP = auto()
+    TAKEN = auto()
+
+
+# Whether its one best claimant gets an ID: if the LMS confirms them, and if only their files say so.
+_GETS_THE_ID = {
+    _Id.FREE: (True, True),
+    _Id.AWAITED: (True, True),
+    _Id.DISPUTED: (True, False),
+    _Id.ON_A_LOOSE_ZIP: (True, False),
+    _Id.TAKEN: (False, False),
+}
 
 
 def file_downloaded(session: Session, arrivals: list[Downloaded], receipt: Receipt) -> None:
@@ -23,18 +45,21 @@ def file_downloaded(session: Session, arrivals: list[Downloaded], receipt: Recei
     for attempts in by_user.values():
         latest = attempts[-1]
         account = _account(session, latest, claimants[_claim(latest)])
-        had_one = counted(session, account.student) is not None
-        stored = [_store(session, account, arrival) for arrival in attempts]
-        receipt.students.add(account.student_id)
-        label, current = account.student.label, counted(session, account.student)
-        if current and current.id != stored[-1][0].id:
-            receipt.notices.append(f"{label}'s hand-in in {latest.path} is stored, but another counts.")
-        elif had_one and stored[-1][1]:
-            receipt.notices.append(f"The attempt in {latest.path} replaces {label}'s earlier hand-in.")
+        label, before = account.student.label, history_of(session, account.student_id).expected
+        stored = [_store(session, account, arrival, receipt) for arrival in attempts][-1]
+        receipt.filed[account.student_id], after = stored.id, history_of(session, account.student_id)
+        if before and before != after.expected == stored.id:
+            receipt.notices.append(
+                f"The attempt in {latest.path} replaces {label}'s earlier one, if it has its scores."
+            )
+        if after.expected and after.candidates[after.expected].days_late is None:
+            receipt.notices.append(
+                f"{label} is late, and the LMS does not say by how much. Enter it with `grader late`."
+            )
         if len({arrival.digest for arrival in attempts if arrival.origin.order == latest.origin.order}) > 1:
             receipt.notices.append(f"{label} has different hand-ins, and the LMS does not say which is later.")
     for *_, latest in by_user.values():
-        _unmark_if_alone(session, latest)
+        _unqualify_if_alone(session, latest)
         if notice := _doubt(session, latest):
             receipt.notices.append(notice)
 
@@ -53,42 +78,43 @@ def _find(session: Session, arrival: Downloaded) -> Account | None:
 
 
 def _account(session: Session, arrival: Downloaded, claimants: list[Downloaded]) -> Account:
-    """The plain ID goes to its one best claimant, unless it is taken. Others are marked with their LMS user."""
-    origin, claim = arrival.origin, _claim(arrival)
-    mark = f"{origin.lms}-{origin.user_id}"
-    account = _find(session, arrival)
-    if account and account.student.on_roster:
-        return account
-    if not account and (listed := _on_roster_as(session, arrival)):
-        account = Account(lms=origin.lms, user_id=origin.user_id, name=origin.name, student=listed)
-        session.add(account)
-        session.flush()
-        return account
-    if account:
-        # Only a student whose ID is in doubt is renamed, and only by a later attempt that gives another.
-        seen = session.scalars(select(Attempt).filter_by(account_id=account.id)).all()
-        is_old = any(item.order > origin.order or item.submission.archive == arrival.digest for item in seen)
-        in_doubt = account.student.mark or len(_namesakes(session, account.student.name)) > 1
-        if is_old or not in_doubt or claim in (None, account.student.name):
-            return account
-    if claim and all(_strength(arrival) > _strength(rival) for rival in claimants if rival is not arrival):
-        vouched = _strength(arrival)[0]
-        holder = find_student(session, claim)
-        if holder is None:
-            in_run = [rival for item in claimants if (rival := _find(session, item))]
-            earlier = [student for student in _namesakes(session, claim) if student.accounts]
-            is_free = vouched or all(student.accounts[0] in in_run for student in earlier)
-        else:
-            is_free = not account and _may_take(session, holder, arrival)
-        mark = "" if is_free else mark
-    if account:
-        account.student.rename(claim or _NO_ID, mark)
-    else:
-        student = enrol(session, claim or _NO_ID, mark)
-        account = Account(lms=origin.lms, user_id=origin.user_id, name=origin.name, student=student)
-        session.add(account)
+    origin, name = arrival.origin, _claim(arrival) or _NO_ID
+    if (account := _find(session, arrival)) is None:
+        student = _on_roster_as(session, arrival) or enrol(session, name, _qualifier(session, arrival, claimants))
+        session.add(account := Account(lms=origin.lms, user_id=origin.user_id, name=origin.name, student=student))
+    elif _mends_a_doubtful_id(session, account, arrival):
+        account.student.rename(name, _qualifier(session, arrival, claimants))
     session.flush()
     return account
+
+
+def _mends_a_doubtful_id(session: Session, account: Account, arrival: Downloaded) -> bool:
+    student, seen = account.student, session.scalars(select(Attempt).filter_by(account_id=account.id))
+    is_old = any(item.order > arrival.origin.order or item.submission.archive == arrival.digest for item in seen)
+    in_doubt = not student.on_roster and bool(student.qualifier or len(_namesakes(session, student.name)) > 1)
+    return in_doubt and not is_old and _claim(arrival) not in (None, student.name)
+
+
+def _qualifier(session: Session, arrival: Downloaded, claimants: list[Downloaded]) -> str:
+    """Empty for the one who gets the plain ID. Others are listed with their LMS user."""
+    is_confirmed, _ = strength = _strength(arrival)
+    if _claim(arrival) and all(strength > _strength(rival) for rival in claimants if rival is not arrival):
+        if_confirmed, otherwise = _GETS_THE_ID[_state_of_id(session, arrival, claimants)]
+        if if_confirmed if is_confirmed else otherwise:
+            return ""
+    return f"{arrival.origin.lms}-{arrival.origin.user_id}"
+
+
+def _state_of_id(session: Session, arrival: Downloaded, claimants: list[Downloaded]) -> _Id:
+    claim, lms = _claim(arrival) or "", arrival.origin.lms
+    if (holder := find_student(session, claim)) is None:
+        in_run = [_find(session, item) for item in claimants]
+        earlier = [student.accounts[0] for student in _namesakes(session, claim) if student.accounts]
+        return _Id.FREE if all(account in in_run for account in earlier) else _Id.DISPUTED
+    # Moodle numbers its participants afresh for each assignment, so another number proves nothing.
+    if _find(session, arrival) or holder.accounts or (lms in holder.lms_ids and lms != "moodle"):
+        return _Id.TAKEN
+    return _Id.AWAITED if holder.on_roster and not history_of(session, holder.id).offers else _Id.ON_A_LOOSE_ZIP
 
 
 def _on_roster_as(session: Session, arrival: Downloaded) -> Student | None:
@@ -96,16 +122,7 @@ def _on_roster_as(session: Session, arrival: Downloaded) -> Student | None:
     return session.scalar(select(Student).where(Student.on_roster, user))
 
 
-def _may_take(session: Session, holder: Student, arrival: Downloaded) -> bool:
-    """Whether an LMS user whom the roster does not name may be the student who already has the ID that they claim."""
-    lms = arrival.origin.lms
-    # Moodle numbers its participants afresh for each assignment, so another number proves nothing.
-    if holder.accounts or (lms in holder.lms_ids and lms != "moodle"):
-        return False
-    return _strength(arrival)[0] or (holder.on_roster and counted(session, holder) is None)
-
-
-def _unmark_if_alone(session: Session, arrival: Downloaded) -> None:
+def _unqualify_if_alone(session: Session, arrival: Downloaded) -> None:
     account = _find(session, arrival)
     if account and account.student.name != _NO_ID and len(_namesakes(session, account.student.name)) == 1:
         account.student.rename(account.student.name, "")
@@ -115,18 +132,18 @@ def _namesakes(session: Session, name: str) -> list[Student]:
     return list(session.scalars(select(Student).filter_by(name=name, is_reference=False).order_by(Student.folded_name)))
 
 
-def _store(session: Session, account: Account, arrival: Downloaded) -> tuple[Submission, bool]:
-    """Also whether it counts from now on. One that was seen before changes nothing."""
+def _store(session: Session, account: Account, arrival: Downloaded, receipt: Receipt) -> Submission:
+    """One that was seen before changes nothing."""
     origin = arrival.origin
     seen = session.scalars(select(Attempt).filter_by(account_id=account.id)).all()
     key = origin.order, origin.late, arrival.digest, arrival.refusal
     for item in seen:
         if (item.order, item.late, item.submission.archive, item.submission.refusal) == key:
-            return item.submission, False
+            return item.submission
     is_latest = all(item.order <= origin.order for item in seen)
     if acted := last_acted(session, account.student_id):
-        schedule = assignment_in_force(session).schedule
-        is_latest &= origin.time is not None and schedule.to_utc(origin.time) > acted and not origin.late
+        schedule = session.get_one(Settings, 1).rules.schedule
+        is_latest &= origin.time is not None and schedule.to_utc(origin.time) > acted
     submission = Submission(
         student=account.student,
         file_name=arrival.file_name,
@@ -141,9 +158,9 @@ def _store(session: Session, account: Account, arrival: Downloaded) -> tuple[Sub
     )
     session.add(submission)
     session.flush()
-    if is_latest or counted(session, account.student) is None:
-        make_count(session, submission)
-    return submission, is_latest
+    offer(session, Act.FILED if is_latest else Act.SHELVED, submission.id)
+    receipt.new.add(submission.id)
+    return submission
 
 
 def _doubt(session: Session, arrival: Downloaded) -> str | None:
@@ -151,7 +168,7 @@ def _doubt(session: Session, arrival: Downloaded) -> str | None:
     assert account
     student = account.student
     doubts = [arrival.identity.conflict] if arrival.identity.conflict else []
-    if claim is None and student.mark:
+    if claim is None and student.qualifier:
         doubts.append("The hand-in gives no student ID of its own.")
     elif claim and claim != student.name:
         doubts.append(f"The hand-in claims the ID {claim}.")

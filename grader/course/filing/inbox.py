@@ -1,23 +1,26 @@
 """Takes hand-ins from the TA's folders into the database."""
 
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from grader.assignment import Limits
+from grader.course.changes import COMMAND_LINE, changing
+from grader.course.counting.offers import history_of
+from grader.course.editions import rules_in_force
 from grader.course.filing import shipped
 from grader.course.filing.arrivals import Arrival, Downloaded, Finder, Loose, Receipt, is_labelled
 from grader.course.filing.downloads import file_downloaded
-from grader.course.filing.loose import file_loose
+from grader.course.filing.loose import INBOX, file_loose
 from grader.course.folder import Course
-from grader.course.store.database import put_blob
-from grader.course.submissions import enrol, make_count, submit
-from grader.course.upkeep import lock_course, settle
+from grader.course.store.database import Database, digest_of
+from grader.course.store.schema import Submission
 from grader.errors import InputError
-from grader.intake import zip_folder
+from grader.plural import count
 
 
-def collect(course: Course, paths: Sequence[Path], limits: Limits) -> Receipt:
+def collect(course: Course, paths: Sequence[Path], by: str = COMMAND_LINE) -> Receipt:
     """With no paths, reads the course's own inbox."""
     labelled_by_folder: dict[Path, list[Path]] = defaultdict(list)
     for path in paths:
@@ -29,22 +32,33 @@ def collect(course: Course, paths: Sequence[Path], limits: Limits) -> Receipt:
     named = {path.resolve() for path in paths}
     ours = [course.inbox / "README.md", course.inbox / "examples"]
     ours += [shipped.SAMPLE_CLASS / "README.md", shipped.SAMPLE_CLASS / "expected.toml"]
+    limits = rules_in_force(course.database).limits
     finder = Finder(course.database, limits, receipt, {path.resolve() for path in ours} - named)
     arrivals: list[Arrival] = [item for files in labelled_by_folder.values() for item in finder.find_labelled(files)]
-    arrivals += [item for root in paths or [course.inbox] for item in finder.find(root)]
+    for root in paths or [course.inbox]:
+        is_inbox = root.resolve().is_relative_to(course.inbox.resolve())
+        found_in = INBOX if is_inbox else digest_of(os.fsencode(root.resolve()))
+        arrivals += [replace(item, found_in=found_in) for item in finder.find(root)]
     # Whose each one is depends on who else claims its ID, so none is filed before all are known.
-    with course.database.writing() as session:
-        lock_course(session)
-        file_loose(session, [item for item in arrivals if isinstance(item, Loose)], named, receipt)
-        file_downloaded(session, [item for item in arrivals if isinstance(item, Downloaded)], receipt)
-        settle(session)
+    with changing(course.database, by) as change:
+        file_loose(change.session, [item for item in arrivals if isinstance(item, Loose)], named, receipt)
+        file_downloaded(change.session, [item for item in arrivals if isinstance(item, Downloaded)], receipt)
+        if receipt.new:
+            change.record("filed hand-ins", detail=f"{count(len(receipt.new), 'new zip')}.")
     return receipt
 
 
-def collect_reference(course: Course) -> None:
-    archive = zip_folder(shipped.REFERENCE)
-    with course.database.writing() as session:
-        lock_course(session)
-        reference = enrol(session, shipped.REFERENCE_ID, is_reference=True)
-        make_count(session, submit(session, reference, f"hw4_{shipped.REFERENCE_ID}.zip", put_blob(session, archive)))
-        settle(session, reference.id)
+def not_counting(database: Database, receipt: Receipt) -> Iterator[str]:
+    """A notice for each hand-in of the receipt that does not count, as far as is known by now."""
+    with database.reading() as session:
+        for student_id, submission_id in receipt.filed.items():
+            history = history_of(session, student_id)
+            if submission_id not in history.candidates or not (reason := history.why_not(submission_id)):
+                continue
+            filed, counted = (session.get_one(Submission, key) for key in (submission_id, history.expected))
+            if filed.archive != counted.archive:
+                label, number = filed.student.label, history.number(submission_id)
+                yield (
+                    f"{label}'s submission {number}, {filed.file_name}, is stored and does not count. {reason} "
+                    "`grader pick` makes one count that has a score."
+                )

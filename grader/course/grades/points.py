@@ -1,21 +1,15 @@
-"""From ranks and marks to grades, worked out when read. They rest on private results, so they are the TA's to show."""
+"""From ranks and marks to grades: pure functions. They rest on private results."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.assignment import Points
-from grader.course.editions import assignment_in_force
-from grader.course.grades.evidence import Evidence, read_evidence
-from grader.course.grades.marks import most_by_item
-from grader.course.ranks.field import Entrant, read_field
-from grader.course.ranks.revisions import until_changed
-from grader.course.ranks.standings import Board, Ranking, final_board, final_edition
-from grader.course.store.database import Database
-from grader.course.store.tables import Edition, Settings
+from grader.assignment import NEVER_DEDUCTED, Points
+from grader.course.members import Member
+from grader.course.outcomes import Status
+from grader.course.ranks.boards import Board
+from grader.course.store.schema import MarkItem
 from grader.homework import KINDS, Kind, Part
-
-_NAMES_SHOWN = 5
+from grader.plural import listed
 
 
 @dataclass(frozen=True)
@@ -48,9 +42,11 @@ class Grade:
     full_name: str
     email: str
     state: Literal["graded", "pending", "missing"]
+    submission: int | None
+    """The number of the one that counts."""
     parts: dict[Kind, PartGrade]
     report: float | None
-    days_late: int
+    days_late: int | None
     late_penalty: float
     deductions: dict[str, float]
     override: float | None
@@ -82,30 +78,14 @@ class Gradebook:
         return next((grade for grade in self.grades if grade.student_id == student_id), None)
 
 
-@until_changed
-def grades(database: Database) -> Gradebook:
-    board = final_board(database, preview=True)
-    assert board is not None
-    with database.reading() as session:
-        settings, rule = session.get_one(Settings, 1), assignment_in_force(session).points
-        edition = final_edition(settings)
-        entrants = {each.student_id: each for each in read_field(session, settings, edition, board.part).entrants}
-        everyone = read_evidence(session, edition.key)
-        graded = [_grade(each, entrants.get(each.student.id), board, rule) for each in everyone]
-        open_matters = [*_course_matters(settings, edition), *_student_matters(everyone, entrants, board, rule)]
-    return Gradebook(board.title, board.part, rule.mlp + rule.lstm + rule.report, graded, open_matters)
+def gradebook(students: list[Member], board: Board, rule: Points, course_matters: list[str]) -> Gradebook:
+    grades = [_grade(student, board, rule) for student in students]
+    matters = course_matters + _student_matters(students, board, rule)
+    return Gradebook(board.title, board.part, most_by_item(rule)["total"], grades, matters)
 
 
-def grade_of(database: Database, student_id: int) -> Grade | None:
-    """As in the gradebook, without grading the rest of the class."""
-    board = final_board(database, preview=True)
-    assert board is not None
-    with database.reading() as session:
-        settings, rule = session.get_one(Settings, 1), assignment_in_force(session).points
-        edition = final_edition(settings)
-        entrant = next(iter(read_field(session, settings, edition, board.part, student_id).entrants), None)
-        evidence = read_evidence(session, edition.key, student_id)
-        return _grade(evidence[0], entrant, board, rule) if evidence else None
+def most_by_item(rule: Points) -> dict[MarkItem, float]:
+    return {"report": rule.report, "MLP": rule.mlp, "LSTM": rule.lstm, "total": rule.report + rule.mlp + rule.lstm}
 
 
 def rank_points(most: float, last_share: float, rank: int, ranked: int) -> float:
@@ -113,16 +93,16 @@ def rank_points(most: float, last_share: float, rank: int, ranked: int) -> float
     return round(most * (1 - (1 - last_share) * behind), 2)
 
 
-def _grade(evidence: Evidence, entrant: Entrant | None, board: Board, rule: Points) -> Grade:
-    student, submission, marks = evidence.student, evidence.submission, evidence.marks
-    missing = submission is None and not marks
+def _grade(student: Member, board: Board, rule: Points) -> Grade:
+    work, marks = student.work, student.marks
+    missing = work is None and not marks
     lines, parts = [], {}
     for kind in KINDS:
-        line = _part_line(evidence, entrant, kind, board, rule)
+        line = _part_line(student, kind, board, rule)
         if mark := marks.get(kind):
             earned = "" if line.points is None else f", in place of {line.points:g}"
             line = Line(kind, mark.points, f"Set by the TA{earned}. {line.why}", mark.reason)
-        row = board.rankings[kind].row_of(student.id)
+        row = board.rankings[kind].row_of(student.student_id)
         parts[kind] = PartGrade(None if missing else line.points, row.rank if row else None, row.mse if row else None)
         lines.append(line)
 
@@ -132,11 +112,13 @@ def _grade(evidence: Evidence, entrant: Entrant | None, board: Board, rule: Poin
     elif rule.report:
         lines.append(Line("Report", None, "The report is not marked yet."))
 
-    late = evidence.days_late
-    penalty = round(late * rule.late_penalty_a_day, 2)
+    late = work.days_late if work else 0
+    penalty = round((late or 0) * rule.late_penalty_a_day, 2)
     if penalty:
         lines.append(Line("Late", -penalty, f"Started days late: {late}, at {rule.late_penalty_a_day:g} points each."))
-    codes = [item.code for item in evidence.findings(board.part)]
+    elif late is None and rule.late_penalty_a_day:
+        lines.append(Line("Late", None, "The LMS says that it is late, and the TA has yet to enter the days."))
+    codes = {item.code for item in work.outcome.findings} - NEVER_DEDUCTED.keys() if work else set()
     deductions = {code: cost for code, cost in rule.deductions.items() if cost and code in codes}
     lines += [Line("Deduction", -cost, f"For the finding {code}.") for code, cost in deductions.items()]
 
@@ -152,11 +134,12 @@ def _grade(evidence: Evidence, entrant: Entrant | None, board: Board, rule: Poin
     if missing:
         total, unknown, lines = None, {"Nothing was handed in.": None}, []
     return Grade(
-        student_id=student.id,
+        student_id=student.student_id,
         student=student.label,
         full_name=student.full_name,
         email=student.email,
         state="missing" if missing else "pending" if total is None else "graded",
+        submission=work.number if work else None,
         parts=parts,
         report=report.points if report else None,
         days_late=late,
@@ -169,65 +152,44 @@ def _grade(evidence: Evidence, entrant: Entrant | None, board: Board, rule: Poin
     )
 
 
-def _part_line(evidence: Evidence, entrant: Entrant | None, kind: Kind, board: Board, rule: Points) -> Line:
-    ranking, most = board.rankings[kind], rule.mlp if kind == "MLP" else rule.lstm
-    if entrant is None:
+def _part_line(student: Member, kind: Kind, board: Board, rule: Points) -> Line:
+    if student.work is None:
         return Line(kind, 0, "Nothing was handed in.")
-    if kind in evidence.exclusions:
-        return Line(kind, 0, "The TA excluded this score.", evidence.exclusions[kind])
-    if _is_held(entrant, kind, ranking):
+    ranking, most, outcome = board.rankings[kind], most_by_item(rule)[kind], student.work.outcome.on(board.part)
+    if kind in outcome.excluded:
+        return Line(kind, 0, "The TA excluded this score.", outcome.excluded[kind])
+    if student.student_id in ranking.held_students:
         return Line(kind, None, f"The {kind} score is held for review.")
-    if (row := ranking.row_of(entrant.student_id)) and row.rank:
+    if (row := ranking.row_of(student.student_id)) and row.rank:
         place = f"Rank {row.rank} of {ranking.ranked} on the {board.part} days"
         if row.rank > 1 and row.tied_with_leader and rule.ties_share_the_lead:
             return Line(kind, most, f"{place}. It cannot be told from the leader, so it gets the leader's points.")
         scale = f"The first rank gets {most:g} and the last {most * rule.last_share:g}."
         return Line(kind, rank_points(most, rule.last_share, row.rank, ranking.ranked), f"{place}. {scale}")
-    # A model without a row was scored after the board was read.
-    if entrant.settled and kind not in entrant.models:
+    if outcome.is_settled:
         return Line(kind, 0, "The model has no score. The findings say why.")
-    if evidence.job and evidence.job.state == "error":
+    if outcome.status is Status.ERROR:
         return Line(kind, None, "The grader failed on this submission, and has to run again.")
     return Line(kind, None, f"Scoring on the {board.part} days is not finished.")
 
 
-def _is_held(entrant: Entrant, kind: Kind, ranking: Ranking) -> bool:
-    return kind in entrant.held or entrant.student_id in ranking.held_students
-
-
-def _course_matters(settings: Settings, edition: Edition) -> Iterator[str]:
-    if not settings.closed_at:
-        yield "The course is not closed."
-    if edition.private_days and not settings.published_at:
-        yield "The final board is not published."
-    if settings.edition_key != edition.key or (not edition.private_days and settings.board_edition_key != edition.key):
-        yield "The class is being scored again, on other days or by other rules."
-
-
-def _student_matters(everyone: list[Evidence], entrants: dict[int, Entrant], board: Board, rule: Points) -> list[str]:
+def _student_matters(students: list[Member], board: Board, rule: Points) -> list[str]:
     """One unranked entry moves everybody's points, even if the TA has set its own."""
     matters: dict[str, list[str]] = {}
-    for each in everyone:
-        entrant, marks = entrants.get(each.student.id), each.marks
-        lines = [_part_line(each, entrant, kind, board, rule) for kind in KINDS]
-        held = entrant is not None and bool(entrant.held)
+    most = most_by_item(rule)
+    for student in students:
+        work, marks = student.work, student.marks
+        is_open = "total" not in marks
         for matter, applies in {
-            "Held for review": held,
-            "Not yet scored": not held and any(line.points is None for line in lines),
-            "Being regraded": each.job and each.job.rerun,
-            "Report not marked": rule.report and (entrant or marks) and not marks.keys() & {"report", "total"},
-            "Marked above the most that [points] now gives": _over_the_most(each, rule),
+            "Held for review": any(student.student_id in board.rankings[kind].held_students for kind in KINDS),
+            "Not yet scored": work and (work.contender or not work.outcome.on(board.part).is_settled),
+            "Being regraded": work and work.run.is_regrading,
+            "Days late not entered": is_open and rule.late_penalty_a_day and work and work.days_late is None,
+            "Report not marked": is_open and rule.report and (work or marks) and "report" not in marks,
+            "Marked above the most that [points] now gives": any(
+                mark.points > most[item] + 1e-9 for item, mark in marks.items()
+            ),
         }.items():
             if applies:
-                matters.setdefault(matter, []).append(each.student.label)
-    return [f"{matter}: {_some(labels)}." for matter, labels in matters.items()]
-
-
-def _over_the_most(evidence: Evidence, rule: Points) -> bool:
-    most = most_by_item(rule)
-    return any(mark.points > most[item] + 1e-9 for item, mark in evidence.marks.items())
-
-
-def _some(labels: list[str]) -> str:
-    more = len(labels) - _NAMES_SHOWN
-    return ", ".join(labels[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+                matters.setdefault(matter, []).append(student.label)
+    return [f"{matter}: {listed(labels)}." for matter, labels in matters.items()]

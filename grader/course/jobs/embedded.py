@@ -7,14 +7,14 @@ from functools import partial
 
 from grader import sandbox
 from grader.assignment import Assignment
-from grader.course.editions import assignment_in_force, is_made_by_this_grader
+from grader.course.editions import is_run_by_this_grader
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
+from grader.course.jobs.loop import Interrupted, await_backend, work_off
 from grader.course.jobs.previews import keep_previewing
 from grader.course.jobs.stalls import StallNotice
-from grader.course.jobs.worker import Interrupted, await_backend, work_off
 from grader.course.store.database import Database
-from grader.course.store.tables import Settings
+from grader.course.store.schema import Settings
 from grader.errors import Fault
 
 IDLE_SECONDS = 0.5
@@ -61,14 +61,12 @@ class EmbeddedWorker:
                 self._stopping.wait(STALLED_SECONDS)
 
     def _work(self) -> None:
-        assignment, pins = self._in_force()
+        assignment = self._in_force()
         runtime = assignment.training.runtime
         backend = sandbox.open_backend(runtime, say=self._say)
 
         def between_polls(*_: object) -> None:
-            now, pins_now = self._in_force()
-            is_changed = (now.training, now.limits, pins_now) != (assignment.training, assignment.limits, pins)
-            if self._stopping.is_set() or is_changed:
+            if self._stopping.is_set() or self._in_force().training != assignment.training:
                 raise Interrupted
             self._chores()
 
@@ -78,13 +76,11 @@ class EmbeddedWorker:
             jobs = self._jobs or jobs_at_once(assignment)
             work_off(self._database, backend, jobs, between_polls, runtime, partial(await_backend, backend))
 
-    def _in_force(self) -> tuple[Assignment, str]:
-        """The rules, and the pins of the runtime. A backend that was opened for others must not go on."""
+    def _in_force(self) -> Assignment:
         with self._database.reading() as session:
-            edition = session.get_one(Settings, 1).edition
-            if not is_made_by_this_grader(edition):
+            if not is_run_by_this_grader(settings := session.get_one(Settings, 1)):
                 raise Fault("The grader was upgraded. Start the server again.")
-            return assignment_in_force(session), edition.runtime_pins
+            return settings.rules
 
     def _chores(self) -> None:
         if time.monotonic() >= self._next_chores:

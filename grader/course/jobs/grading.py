@@ -7,31 +7,35 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from grader import pipeline
-from grader.course.editions import is_made_by_this_grader, materials_of
+from grader.assignment import Limits
+from grader.course.editions import is_run_by_this_grader, materials_of, trainer, trains_alike
 from grader.course.jobs import queue
-from grader.course.store import audit
+from grader.course.retraining import is_lowered
 from grader.course.store.database import DISK_FULL, Database, get_blob, insert_if_absent, is_disk_full, key_of, put_blob
-from grader.course.store.tables import (
+from grader.course.store.schema import (
     Job,
     LiteralFigure,
     Result,
+    Settings,
+    Source,
     StoredDryRun,
     StoredPreparation,
     StoredScore,
     StoredWalk,
 )
-from grader.course.upkeep import lock_course, settle
 from grader.errors import Fault
 from grader.homework import Part
 from grader.results import DryRun, Walk
 from grader.sandbox.interface import Backend
 
 Store = Callable[[Session, dict[str, Any]], object]
-_RESULTS = ("preparation_key", "training_walk_key", "public_walk_key", "private_walk_key", "literal_key")
+_PUBLIC_RESULTS = ("preparation_key", "training_walk_key", "public_walk_key")
+_PRIVATE_RESULTS = ("private_walk_key", "literal_key")
 
 
 class Grading:
@@ -49,15 +53,17 @@ class Grading:
             self._student = job.submission.student.name
             self._archive = job.submission.archive
             self._edition = job.edition
-            self._student_id = job.submission.student_id
             self._source = job.submission.source
-            self._run = job.rerun or job.submission.run
+            self._is_ours = is_run_by_this_grader(session.get_one(Settings, 1))
             self._with_private = job.with_private or job.private_walk_key is not None
-            self._earlier_preparation = job.preparation_key
-            self._is_regrade = job.rerun is not None
-            self._materials = materials_of(session, job.edition, with_hidden=self._source != "dry-run")
+            self._materials = materials_of(session, job.edition, with_hidden=self._source is not Source.DRY_RUN)
+            self._is_regrade, self._run = job.rerun is not None, job.rerun or ""
+            self._keys: dict[str, str] = {}
+            if not self._is_regrade:
+                self._keys = {it: key for it in _PUBLIC_RESULTS + _PRIVATE_RESULTS if (key := getattr(job, it))}
+                if trained := _last_trained(session, job).preparation:
+                    self._keys["preparation_key"], self._run = trained.key, trained.inputs["run"]
         self.runtime = self._materials.assignment.training.runtime
-        self._keys: dict[str, str] = {}
         self._sandboxes = pipeline.Sandboxes(backend, self._materials.assignment)
 
     def run(self) -> None:
@@ -69,14 +75,14 @@ class Grading:
             raise
 
     def _run_steps(self) -> None:
-        if not is_made_by_this_grader(self._edition):
+        if not self._is_ours:
             raise Fault("Another version of the grader is working on this course. Stop one of the two.")
         with self._sandboxes:
-            if self._source == "dry-run":
+            if self._source is Source.DRY_RUN:
                 self._dry_run()
                 return
             self._bundle_digest = self._prepare()
-            if self._bundle_digest is not None and self._source == "upload":
+            if self._bundle_digest is not None and self._source is Source.UPLOAD:
                 self._walk_training_day()
             if self._bundle_digest is not None and self._walk("public") and self._with_private:
                 if self._edition.private_days:
@@ -99,14 +105,10 @@ class Grading:
                 session, StoredDryRun, outcome=outcome.model_dump(mode="json"), **row
             )
 
-        inputs = self._inputs(archive=self._archive, student=self._student, scoring=self._edition.rules["scoring"])
+        inputs = self._training_inputs() | self._scoring_inputs()
         self._step(StoredDryRun, "dry_run_key", inputs, "unpacking", run)
 
     def _prepare(self) -> str | None:
-        inputs = self._inputs(archive=self._archive, student=self._student)
-        # Results of two trainings never stand side by side in one job.
-        self._is_regrade |= self._earlier_preparation not in (None, key_of(inputs))
-
         def train() -> Store:
             preparation, bundle = pipeline.prepare(
                 self._blob(self._archive), self._student, self._materials.training, self._sandboxes, self._stage
@@ -120,7 +122,7 @@ class Grading:
                 **row,
             )
 
-        key = self._step(StoredPreparation, "preparation_key", inputs, "unpacking", train)
+        key = self._step(StoredPreparation, "preparation_key", self._training_inputs(), "unpacking", train)
         with self._database.reading() as session:
             return session.get_one(StoredPreparation, key).bundle
 
@@ -130,7 +132,7 @@ class Grading:
         def walk() -> Store:
             return _storing(pipeline.score_training_day(self._bundle, self._materials.training, self._sandboxes))
 
-        inputs = self._inputs(bundle=self._bundle_digest, scoring=self._edition.rules["scoring"], part="training")
+        inputs = self._scoring_inputs(bundle=self._bundle_digest, part="training")
         self._step(StoredWalk, "training_walk_key", inputs, DryRun.WALKING, walk)
 
     def _walk(self, part: Part) -> bool:
@@ -155,27 +157,26 @@ class Grading:
         self._step(LiteralFigure, "literal_key", self._walk_inputs("private"), "the literal figure", measure)
 
     def _replace_results(self) -> None:
-        """All at once. A run that lost a score, say on a busy machine, leaves the earlier one standing."""
-        with self._database.writing() as session:
-            is_published = lock_course(session).published_at is not None
-            queue.record(session, self._lease, rerun=None)
-            job = session.get_one(Job, self._lease.job_id)
+        """All at once. A score that the regrade lost stands, unless the TA has lowered the limits."""
+        with queue.changing_job(self._database, self._lease) as (change, job):
+            old = _last_trained(change.session, job)
             public, private = (
-                _scored(session, getattr(job, column)) - _scored(session, self._keys.get(column))
+                _scored(change.session, getattr(old, column)) - _scored(change.session, self._keys.get(column))
                 for column in ("public_walk_key", "private_walk_key")
             )
-            # Until the private results are published, they must not decide which public score a student sees.
-            keep = bool(public or (private and is_published))
+            limits = self._materials.assignment.limits
+            may_lose = old.preparation and is_lowered(Limits.model_validate(old.preparation.inputs["limits"]), limits)
+            replaced: tuple[str, ...] = _PUBLIC_RESULTS + _PRIVATE_RESULTS
             if public or private:
-                action = "kept the earlier result" if keep else "lost a private score"
+                # Until the private results are published, they must not decide which public score a student sees.
+                keeps_all = public or old is not job
+                replaced = replaced if may_lose else () if keeps_all else _PUBLIC_RESULTS
+                action = (
+                    "lost a score" if may_lose else f"kept the earlier {'result' if keeps_all else 'private scores'}"
+                )
                 detail = f"The regrade gave no score for the {' and the '.join(sorted(public | private))}."
-                audit.record(session, "the grader", action, self._student_id, detail)
-            if keep:
-                job.submission.run = job.preparation.inputs["run"] if job.preparation else ""
-            else:
-                job.submission.run = self._run
-                queue.record(session, self._lease, **{column: self._keys.get(column) for column in _RESULTS})
-            settle(session, self._student_id)
+                change.record(action, change.only, detail)
+            queue.record(change.session, self._lease, rerun=None, **{it: self._keys.get(it) for it in replaced})
 
     def _step(
         self,
@@ -186,7 +187,7 @@ class Grading:
         work: Callable[[], Store],
     ) -> str:
         """`work` runs outside any transaction, and returns the function that stores its outcome."""
-        key = key_of(inputs)
+        key = self._keys.get(job_column) or key_of(inputs)
         with self._database.reading() as session:
             is_new = session.get(table, key) is None
         if is_new:
@@ -196,33 +197,34 @@ class Grading:
             row = {"key": key, "inputs": inputs, "seconds": time.monotonic() - start}
         if self._aborted:
             raise queue.LeaseLost
-        with self._database.writing() as session:
-            lock_course(session)
+        with queue.changing_job(self._database, self._lease) as (change, _):
+            session = change.session
             if is_new:
                 store(session, row)
                 queue.record_progress(session, self._lease)
             if not self._is_regrade:
                 queue.record(session, self._lease, **{job_column: key})
-                settle(session, self._student_id)
         self._keys[job_column] = key
         return key
 
-    def _inputs(self, **particulars: object) -> dict[str, Any]:
+    def _training_inputs(self) -> dict[str, Any]:
+        limits = self._materials.assignment.limits.model_dump(exclude=set(Limits.HARMLESS))
+        own = {"archive": self._archive, "student": self._student, "limits": limits}
+        return self._common_inputs() | trainer(self.runtime) | own
+
+    def _scoring_inputs(self, **particulars: object) -> dict[str, Any]:
+        scoring = {"scoring_version": self._edition.scoring_version, "scoring": self._edition.rules["scoring"]}
+        return self._common_inputs() | scoring | particulars
+
+    def _common_inputs(self) -> dict[str, Any]:
+        """`run` names the regrade, so that one finds no result stored."""
         edition = self._edition
-        return {
-            "pipeline_version": edition.pipeline_version,
-            "runtime_pins": edition.runtime_pins,
-            "training_file": edition.training_file,
-            "training": edition.rules["training"],
-            "limits": edition.rules["limits"],
-            "run": self._run,
-            **particulars,
-        }
+        return {"training_file": edition.training_file, "training": edition.rules["training"], "run": self._run}
 
     def _walk_inputs(self, part: Part) -> dict[str, Any]:
         edition = self._edition
         days = [edition.context_days, edition.public_days] + ([edition.private_days] if part == "private" else [])
-        return self._inputs(bundle=self._bundle_digest, scoring=edition.rules["scoring"], part=part, days=days)
+        return self._scoring_inputs(bundle=self._bundle_digest, part=part, days=days)
 
     @cached_property
     def _bundle(self) -> bytes:
@@ -237,6 +239,13 @@ class Grading:
         self._on_stage(self._student, stage)
         with self._database.writing() as session:
             queue.record(session, self._lease, stage=stage)
+
+
+def _last_trained(session: Session, job: Job) -> Job:
+    """The job itself, or until it has models, that of another edition whose models serve this one too."""
+    earlier = select(Job).join(StoredPreparation).where(Job.submission_id == job.submission_id)
+    others = [] if job.preparation else session.scalars(earlier.order_by(StoredPreparation.created_at.desc())).all()
+    return next((other for other in others if trains_alike(other.edition, job.edition)), job)
 
 
 def _storing(walk: Walk) -> Store:

@@ -7,9 +7,8 @@ from dataclasses import asdict
 from sqlalchemy import select, update
 from sqlalchemy.exc import DBAPIError
 
-from grader.course.editions import assignment_in_force
 from grader.course.store.database import Database, get_blob
-from grader.course.store.tables import Submission
+from grader.course.store.schema import Settings, Submission
 from grader.intake.preview import quick_findings
 
 _IDLE_SECONDS = 0.5
@@ -33,11 +32,12 @@ def preview_next(database: Database) -> bool:
         upload = session.scalar(select(Submission).filter_by(needs_preview=True).order_by(Submission.id).limit(1))
         if upload is None or upload.archive is None:
             return False
-        zip_and_rules = get_blob(session, upload.archive), upload.student.name, assignment_in_force(session).limits
+        archive, student = get_blob(session, upload.archive), upload.student.name
+        rules = session.get_one(Settings, 1).rules
     this_one = update(Submission).filter_by(id=upload.id)
     with database.writing() as session:  # First, so that a zip which brings the process down is not read again.
         session.execute(this_one.values(needs_preview=False))
-    findings = [asdict(item) for item in quick_findings(*zip_and_rules)]
+    findings = [asdict(item) for item in quick_findings(archive, student, rules.limits, rules.training.runtime)]
     with database.writing() as session:
         session.execute(this_one.values(quick_findings=findings))
     return True

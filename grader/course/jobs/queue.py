@@ -2,19 +2,20 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, case, func, select, update
+from sqlalchemy import ColumnElement, and_, case, func, select, true, update
 from sqlalchemy.orm import Session, aliased
 
+from grader.course.changes import GRADER, Change, changing
+from grader.course.jobs.conditions import has_final_verdict, has_public_verdict, may_count
 from grader.course.store.database import Database
-from grader.course.store.tables import Entry, Job, Settings, Student, Submission, now
-from grader.course.upkeep import lock_course
-from grader.course.verdicts import has_final_verdict, has_public_verdict
+from grader.course.store.schema import Entry, Job, JobState, Settings, Source, Student, Submission, now
 
 LEASE = timedelta(seconds=30)
 RETRY_DELAY = timedelta(seconds=2)
@@ -37,21 +38,30 @@ class LeaseLost(Exception):
 
 def restart_errors(database: Database) -> None:
     """At the TA's wish: at once, and with all their tries."""
-    with database.writing() as session:
-        in_error = update(Job).where(_wanted(), Job.state == "error")
-        session.execute(in_error.values(state="queued", faults=0, takeovers=0, available_at=now()))
+    _queue_errors(database, true(), faults=0, takeovers=0, available_at=now())
 
 
 def retry_rested_errors(database: Database) -> None:
     """One more try each."""
-    with database.writing() as session:
-        rested = update(Job).where(_wanted(), Job.state == "error", Job.available_at <= now())
-        session.execute(rested.values(state="queued"))
+    _queue_errors(database, Job.available_at <= now())
+
+
+def _queue_errors(database: Database, which: ColumnElement[bool], **columns: Any) -> None:
+    in_error = _wanted() & (Job.state == JobState.ERROR) & which
+    with database.reading() as session:
+        if session.scalar(select(Job.id).where(in_error).limit(1)) is None:
+            return
+    with changing(database, GRADER) as change:
+        change.session.execute(update(Job).where(in_error).values(state=JobState.QUEUED, **columns))
 
 
 def uncounted_errors(database: Database) -> list[tuple[str, str]]:
     """The student and the fault of each upload or dry run in error that the class's report leaves out."""
-    in_error = select(Job).where(_wanted(), ~_counts(), Job.state == "error").order_by(Job.id)
+    in_error = (
+        select(Job)
+        .where(_wanted(), Job.submission_id.not_in(select(Entry.submission_id)), Job.state == JobState.ERROR)
+        .order_by(Job.id)
+    )
     with database.reading() as session:
         return [(job.submission.student.label, job.last_fault or "") for job in session.scalars(in_error)]
 
@@ -63,6 +73,21 @@ def unfinished(database: Database) -> int:
 
 def claim(database: Database) -> Lease | None:
     """Students take turns, one job each. Work that nobody awaits comes last, and old uploads last of all."""
+    while claimed := _claim(database):
+        lease, deaths = claimed
+        if deaths < TAKEOVERS:
+            return lease
+        with changing_job(database, lease) as (change, job):
+            fault = f"The worker died {deaths} times on this job, perhaps for lack of memory."
+            rest = _rest(job.faults, deaths)
+            _change(
+                change.session, lease, state=JobState.ERROR, lease=None, available_at=now() + rest, last_fault=fault
+            )
+    return None
+
+
+def _claim(database: Database) -> tuple[Lease, int] | None:
+    """Also how many workers have died on it, if one has just done so."""
     with database.writing() as session:
         due = (
             select(Job, Student, _awaited())
@@ -73,20 +98,24 @@ def claim(database: Database) -> Lease | None:
             .limit(1)
             .with_for_update(skip_locked=True, key_share=True, of=(Job, Student))
         )
-        while row := session.execute(due).first():
-            job, student, awaited = row
-            is_takeover = job.state == "running"
-            job.takeovers += is_takeover
-            if is_takeover and job.takeovers >= TAKEOVERS:
-                job.state, job.lease, job.available_at = "error", None, now() + _rest(job.faults, job.takeovers)
-                job.last_fault = f"The worker died {job.takeovers} times on this job, perhaps for lack of memory."
-                continue
-            job.state, job.lease, job.available_at = "running", secrets.token_hex(16), now() + LEASE
-            job.stage = "starting"
-            if awaited:
-                student.served_at = now()
-            return Lease(job.id, job.lease)
-        return None
+        if (row := session.execute(due).first()) is None:
+            return None
+        job, student, awaited = row
+        is_takeover = job.state == JobState.RUNNING
+        job.takeovers += is_takeover
+        job.state, job.lease, job.available_at = JobState.RUNNING, secrets.token_hex(16), now() + LEASE
+        job.stage = "starting"
+        if awaited:
+            student.served_at = now()
+        return Lease(job.id, job.lease), job.takeovers * is_takeover
+
+
+@contextmanager
+def changing_job(database: Database, lease: Lease) -> Iterator[tuple[Change, Job]]:
+    with changing(database, GRADER) as change:
+        job = change.session.get_one(Job, lease.job_id)
+        change.only = job.submission.student_id
+        yield change, job
 
 
 def position(session: Session, job: Job) -> int | None:
@@ -95,7 +124,7 @@ def position(session: Session, job: Job) -> int | None:
         select(Job.id, Student.id)
         .join(Submission, Submission.id == Job.submission_id)
         .join(Student)
-        .where(_open(), _awaited(), (Job.state == "queued") | (Job.available_at <= now()))
+        .where(_open(), _awaited(), (Job.state == JobState.QUEUED) | (Job.available_at <= now()))
         .order_by(Student.served_at.nulls_first(), Job.id)
     )
     turns: Counter[int] = Counter()
@@ -123,24 +152,36 @@ def record_progress(session: Session, lease: Lease) -> None:
 
 
 def finish(database: Database, lease: Lease) -> None:
-    """A job goes back to the queue if the course closed after it had looked."""
-    with database.writing() as session:
-        lock_course(session)
-        owes = session.scalar(select(Job.with_private & ~has_final_verdict()).where(Job.id == lease.job_id))
-        _change(session, lease, state="queued" if owes else "done", lease=None, available_at=now(), last_fault=None)
+    """A job goes back to the queue if the course closed after it had looked, or its regrade was set aside."""
+    with changing_job(database, lease) as (change, _):
+        session = change.session
+        owes = session.scalar(
+            select(~has_public_verdict() | (Job.with_private & ~has_final_verdict())).where(Job.id == lease.job_id)
+        )
+        _change(
+            session,
+            lease,
+            state=JobState.QUEUED if owes else JobState.DONE,
+            lease=None,
+            available_at=now(),
+            last_fault=None,
+        )
 
 
 def give_back(database: Database, lease: Lease) -> None:
     """For an interruption, which does not count as a try."""
     with database.writing() as session:
-        _change(session, lease, state="queued", lease=None, available_at=now())
+        _change(session, lease, state=JobState.QUEUED, lease=None, available_at=now())
 
 
 def fail(database: Database, lease: Lease, fault: str) -> None:
-    with database.writing() as session:
-        job = session.get_one(Job, lease.job_id)
-        faults = job.faults + 1
-        state, rest = ("queued", RETRY_DELAY * faults) if faults < TRIES else ("error", _rest(faults, job.takeovers))
+    with changing_job(database, lease) as (change, job):
+        session, faults = change.session, job.faults + 1
+        state, rest = (
+            (JobState.QUEUED, RETRY_DELAY * faults)
+            if faults < TRIES
+            else (JobState.ERROR, _rest(faults, job.takeovers))
+        )
         _change(session, lease, state=state, lease=None, available_at=now() + rest, faults=faults, last_fault=fault)
 
 
@@ -160,29 +201,29 @@ def _change(session: Session, held: Lease, /, **columns: Any) -> bool:
 def _wanted() -> ColumnElement[bool]:
     """Jobs of a replaced zip or an old edition are left as they are, until that zip or edition is current again."""
     own = aliased(Submission)
-    from_the_web = select(own.id).where(own.id == Job.submission_id, own.source != "staff").correlate(Job).exists()
+    from_the_web = select(own.id).where(own.id == Job.submission_id, own.source != Source.STAFF).correlate(Job).exists()
     return Job.edition_key.in_(select(Settings.edition_key)) & (_counts() | from_the_web)
 
 
 def _counts() -> ColumnElement[bool]:
-    return Job.submission_id.in_(select(Entry.submission_id))
+    return may_count(Job.submission_id)
 
 
 @cache
 def _awaited() -> ColumnElement[bool]:
     """A student or the board waits for its public verdict. Not so for an old upload that is only being rescored."""
     earlier = aliased(Job)
-    was_done = select(earlier.id).where(earlier.submission_id == Job.submission_id, earlier.state == "done")
+    was_done = select(earlier.id).where(earlier.submission_id == Job.submission_id, earlier.state == JobState.DONE)
     return ~has_public_verdict() & (_counts() | ~was_done.correlate(Job).exists())
 
 
 def _students_turn(session: Session) -> ColumnElement[bool]:
     """A student's private days never hold up their upload, or the wait could tell them of the private prices."""
-    running = select(Submission.student_id).join(Job).where(Job.state == "running", Job.available_at > now())
+    running = select(Submission.student_id).join(Job).where(Job.state == JobState.RUNNING, Job.available_at > now())
     busy = session.scalars(running).all()
     busy_in_public = session.scalars(running.where(_awaited() | ~Job.with_private)).all()
     return Student.id.not_in(busy_in_public) & (_awaited() | Student.id.not_in(busy))
 
 
 def _open() -> ColumnElement[bool]:
-    return and_(Job.state.in_(("queued", "running")), _wanted())
+    return and_(Job.state.in_((JobState.QUEUED, JobState.RUNNING)), _wanted())

@@ -6,8 +6,7 @@ from contextlib import suppress
 from sqlalchemy.exc import DBAPIError
 
 from grader.course.store.database import Database
-from grader.course.store.tables import Settings
-from grader.course.upkeep import lock_course
+from grader.course.store.schema import Settings
 
 
 class StallNotice:
@@ -31,8 +30,11 @@ class StallNotice:
 
 def note_stalled(database: Database, reason: str | None) -> None:
     """Any worker that is well clears the note, since the course as a whole is then not stalled."""
+    if why_stalled(database) != reason:
+        with database.writing() as session:
+            session.get_one(Settings, 1).stalled = reason
+
+
+def why_stalled(database: Database) -> str | None:
     with database.reading() as session:
-        if session.get_one(Settings, 1).stalled == reason:
-            return
-    with database.writing() as session:
-        lock_course(session).stalled = reason
+        return session.get_one(Settings, 1).stalled

@@ -1,21 +1,38 @@
-"""From a field's scores to ranks, intervals and ties."""
+"""From scores to ranks, intervals and ties."""
 
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from grader.course.ranks.field import Entrant, Field, Model
-from grader.homework import KINDS, Kind
+from grader.course.members import Member
+from grader.course.outcomes import Outcome, Scored
+from grader.homework import KINDS, Kind, Part
 from grader.scoring.statistics import Estimate, count_tied
 
 Contest = Kind | Literal["overall"]
 CONTESTS: tuple[Contest, ...] = (*KINDS, "overall")
-Entered = tuple[Model, ...]
+Entered = tuple[tuple[Kind, Scored], ...]
 """What a student has in one contest: one model, or both in the order of `KINDS`."""
 DIGITS = 6
 """Scores that agree to this many significant digits are equal. Models compute in float32, so the rest is noise."""
+
+
+class Entrant(NamedTuple):
+    """All that a board may know of a member."""
+
+    student_id: int
+    pseudonym: str
+    is_reference: bool
+    is_settled: bool
+    models: dict[Kind, Scored]
+    """Held ones too, but no excluded one."""
+
+    @classmethod
+    def of(cls, member: Member, outcome: Outcome, part: Part) -> "Entrant":
+        models = {kind: score for kind, score in outcome.scores.get(part, {}).items() if kind not in outcome.excluded}
+        return cls(member.student_id, member.pseudonym, member.is_reference, outcome.is_settled, models)
 
 
 @dataclass(frozen=True)
@@ -27,7 +44,7 @@ class Row:
     coverage: float
     interval: tuple[float, float]
     student_id: int | None = None
-    """Never to be shown or serialised."""
+    """Never to be shown."""
     rank: int | None = None
     tied_with_leader: bool = False
     """True of the leader too."""
@@ -68,9 +85,13 @@ class Rankings(Mapping[Contest, Ranking]):
     """Each is worked out when first read: ties are slow to count in a large class, and a page shows one ranking."""
 
     def __init__(
-        self, field: Field, estimates: Mapping[Entered, Estimate], public: Mapping[Contest, Ranking] | None
+        self,
+        entrants: list[Entrant],
+        last_price_mse: float,
+        estimates: Mapping[Entered, Estimate],
+        public: Mapping[Contest, Ranking] | None,
     ) -> None:
-        self._field, self._estimates, self._public = field, estimates, public
+        self._field, self._public = (entrants, last_price_mse, estimates), public
         self._locks = {contest: threading.Lock() for contest in CONTESTS}
         self._ranked: dict[Contest, Ranking] = {}
 
@@ -78,7 +99,7 @@ class Rankings(Mapping[Contest, Ranking]):
         with self._locks[contest]:
             if contest not in self._ranked:
                 public = self._public[contest] if self._public else None
-                self._ranked[contest] = _rank(self._field, contest, self._estimates, public)
+                self._ranked[contest] = _rank(*self._field, contest, public)
             return self._ranked[contest]
 
     def __iter__(self) -> Iterator[Contest]:
@@ -88,21 +109,27 @@ class Rankings(Mapping[Contest, Ranking]):
         return len(CONTESTS)
 
 
-def _rank(field: Field, contest: Contest, estimates: Mapping[Entered, Estimate], public: Ranking | None) -> Ranking:
+def _rank(
+    entrants: list[Entrant],
+    last_price_mse: float,
+    estimates: Mapping[Entered, Estimate],
+    contest: Contest,
+    public: Ranking | None,
+) -> Ranking:
     """1, 2, 2, 4, the earlier hand-in listed first. A baseline takes no rank, and stands above those who equal it."""
     kinds = KINDS if contest == "overall" else (contest,)
-    rows = [Row("last-price", "Last price", _rounded(field.last_price_mse), 1, 1, (1, 1))]
+    rows = [Row("last-price", "Last price", _rounded(last_price_mse), 1, 1, (1, 1))]
     students: list[tuple[Row, Estimate]] = []
     held = set()
-    for entrant in field.entrants:
+    for entrant in entrants:
         if not all(kind in entrant.models for kind in kinds):
             continue
-        if entrant.held.intersection(kinds):
+        if any(entrant.models[kind].held for kind in kinds):
             held.add(entrant.student_id)
             continue
-        models = tuple(entrant.models[kind] for kind in kinds)
+        models = tuple((kind, entrant.models[kind]) for kind in kinds)
         estimate = estimates[models]
-        row = _row(entrant, models, estimate, field.last_price_mse)
+        row = _row(entrant, models, estimate, last_price_mse)
         if entrant.is_reference:
             rows.append(row)
         else:
@@ -118,13 +145,13 @@ def _rank(field: Field, contest: Contest, estimates: Mapping[Entered, Estimate],
             replace(row, rank=shared, tied_with_leader=shared <= tied, public_rank=public_ranks.get(row.student_id))
         )
     rows.sort(key=lambda row: row.mse)
-    with_verdict = sum(entrant.settled and not entrant.is_reference for entrant in field.entrants)
+    with_verdict = sum(entrant.is_settled and not entrant.is_reference for entrant in entrants)
     return Ranking(rows, len(students), frozenset(held), with_verdict - len(students) - len(held))
 
 
 def _row(entrant: Entrant, models: Entered, estimate: Estimate, last_price_mse: float) -> Row:
-    mse = sum(model.mse for model in models) / len(models)
-    coverage = sum(model.coverage for model in models) / len(models)
+    mse = sum(model.mse for _, model in models) / len(models)
+    coverage = sum(model.coverage for _, model in models) / len(models)
     figures = _rounded(mse), mse / last_price_mse, coverage, estimate.interval
     if entrant.is_reference:
         return Row("reference", "Reference solution", *figures)

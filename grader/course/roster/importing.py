@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course import submissions
+from grader.course.changes import Change, changing
+from grader.course.roster.enrolment import enrol, find_student
 from grader.course.roster.merging import absorb, set_aside
 from grader.course.roster.reading import Person, read_roster
-from grader.course.store import audit
 from grader.course.store.database import Database
-from grader.course.store.tables import Account, Entry, Student
-from grader.course.upkeep import lock_course, settle
+from grader.course.store.schema import Account, StoredOffer, Student, Submission
 from grader.plural import listed
 
 
@@ -39,27 +38,26 @@ def import_roster(
 ) -> RosterReport:
     roster = read_roster(content, file_name, id_column)
     report = RosterReport(roster.id_column, notes=roster.notes)
-    with database.writing() as session:
-        lock_course(session)
+    with changing(database, actor) as change:
+        session = change.session
         ids = _ids_in_course(session, roster.people, report)
         people = {student_id: person for student_id, person in zip(ids, roster.people, strict=True) if student_id}
-        moving = _untie_wrong_accounts(session, people, actor, report)
+        moving = _untie_wrong_accounts(change, people, report)
         for student_id, person in people.items():
-            _enter(session, student_id, person, moving.get(student_id, []), actor, report)
+            _enter(change, student_id, person, moving.get(student_id, []), report)
         _note_who_is_left(session, set(people), report)
-        audit.record(session, actor, "imported a roster", detail=f"{file_name}: {report.summary}")
-        settle(session)
+        change.record("imported a roster", detail=f"{file_name}: {report.summary}")
     return report
 
 
 def _ids_in_course(session: Session, people: list[Person], report: RosterReport) -> list[str | None]:
     """Each person's ID as the course spells it. None for one whom the TA merged into another student."""
     listed_ids = {person.id for person in people}
-    known = select(Student.folded_name).filter_by(is_reference=False, mark="").order_by(Student.on_roster)
+    known = select(Student.folded_name).filter_by(is_reference=False, qualifier="").order_by(Student.on_roster)
     numbers = {name.lstrip("0"): name for name in session.scalars(known) if name.isdecimal() and name[0] == "0"}
     ids: list[str | None] = []
     for person in people:
-        student = submissions.find_student(session, person.id)
+        student = find_student(session, person.id)
         padded = numbers.get(person.id)
         if student and student.folded_name != person.id:
             report.notes.append(f"Row {person.row} was left out: {person.id} was merged into {student.label}.")
@@ -72,10 +70,9 @@ def _ids_in_course(session: Session, people: list[Person], report: RosterReport)
     return ids
 
 
-def _untie_wrong_accounts(
-    session: Session, people: dict[str, Person], actor: str, report: RosterReport
-) -> dict[str, list[Student]]:
+def _untie_wrong_accounts(change: Change, people: dict[str, Person], report: RosterReport) -> dict[str, list[Student]]:
     """Sets aside each LMS account that is filed against the roster's word. Returns them by their rightful ID."""
+    session = change.session
     owners = {pair: student_id for student_id, person in people.items() for pair in person.lms_ids.items()}
     moving: dict[str, list[Student]] = {}
     for account in session.scalars(select(Account).order_by(Account.id)).all():
@@ -88,11 +85,9 @@ def _untie_wrong_accounts(
         apart = set_aside(session, account)
         if owner:
             moving.setdefault(owner, []).append(apart)
-        change = (
-            f"The work of {account.lms.title()} user {account.user_id} moved from {label} to {owner or apart.label}"
-        )
-        report.notes.append(f"{change}, as the roster says.")
-        audit.record(session, actor, "refiled an LMS account", apart.id, change)
+        moved = f"The work of {account.lms.title()} user {account.user_id} moved from {label} to {owner or apart.label}"
+        report.notes.append(f"{moved}, as the roster says.")
+        change.record("refiled an LMS account", apart.id, moved)
     for student in session.scalars(select(Student).filter_by(on_roster=True)):
         mine = student.lms_ids.items()
         student.lms_ids = {
@@ -101,14 +96,13 @@ def _untie_wrong_accounts(
     return moving
 
 
-def _enter(
-    session: Session, student_id: str, person: Person, moving: list[Student], actor: str, report: RosterReport
-) -> None:
-    if moving and submissions.find_student(session, student_id) is None:
+def _enter(change: Change, student_id: str, person: Person, moving: list[Student], report: RosterReport) -> None:
+    session = change.session
+    if moving and find_student(session, student_id) is None:
         moving.pop().rename(student_id, "")  # They keep their pseudonym.
-    student = submissions.enrol(session, student_id)
+    student = enrol(session, student_id)
     for apart in moving:
-        absorb(session, apart, student, actor)
+        absorb(change, apart, student)
     before = student.full_name, student.email, student.lms_ids
     after = person.full_name or student.full_name, person.email or student.email, before[2] | person.lms_ids
     (report.added if not student.on_roster else report.updated if before != after else report.unchanged).append(
@@ -124,7 +118,8 @@ def _note_who_is_left(session: Session, listed_ids: set[str], report: RosterRepo
         item.label for item in session.scalars(students.filter_by(on_roster=True)) if item.folded_name not in listed_ids
     ]:
         report.notes.append(f"Not in this file, and still on the roster: {listed(absent, 20)}.")
-    report.strangers = [item.label for item in session.scalars(students.filter_by(on_roster=False).join(Entry))]
+    handed_in = Student.id.in_(select(Submission.student_id).join(StoredOffer))
+    report.strangers = [item.label for item in session.scalars(students.filter_by(on_roster=False).where(handed_in))]
     if report.strangers:
         report.notes.append(
             f"Handed in, but not on the roster: {listed(report.strangers, 20)}. "

@@ -9,9 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.assignment import Limits
-from grader.course.editions import assignment_in_force
 from grader.course.store.database import Database, get_blob
-from grader.course.store.tables import Job, StoredPreparation, Submission
+from grader.course.store.schema import Job, Settings, StoredPreparation, Submission
 from grader.errors import InputError
 from grader.findings import Rejected
 from grader.intake.archive import MB, unpack
@@ -70,7 +69,7 @@ def contents(database: Database, submission_id: int) -> Contents:
             raise InputError("There is no such submission.")
         if submission.archive is None:
             return Contents([], [f"The zip was not stored. {submission.refusal}"])
-        limits = assignment_in_force(session).limits
+        limits = session.get_one(Settings, 1).rules.limits
         archive, frozen = get_blob(session, submission.archive), _bundle_of(session, submission_id)
     problems: list[str] = []
     handed_in = _unpacked(archive, limits, "The hand-in", problems)
@@ -133,7 +132,8 @@ def _left_by_training(frozen: bytes, handed_in: set[bytes], limits: Limits, prob
     roomy = limits.model_copy(update={"zip_mb": len(bundle.folder) // MB + 1})
     left = _unpacked(bundle.folder, roomy, "The folder that training left", problems)
     outputs = {f"{OUTPUTS}/{path}": left[path] for path in sorted(left) if left[path] not in handed_in}
-    return outputs | {f"{MODELS}/{kind}.h5": content for kind, content in bundle.saved.items()}
+    endings = {kind: "keras" if model.is_native else "h5" for kind, model in bundle.plan.models.items()}
+    return outputs | {f"{MODELS}/{kind}.{endings[kind]}": content for kind, content in bundle.saved.items()}
 
 
 def _unpacked(archive: bytes, limits: Limits, what: str, problems: list[str]) -> dict[str, bytes]:

@@ -4,11 +4,10 @@ import json
 import os
 import shutil
 import tempfile
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, Literal
 from urllib.parse import quote, unquote_to_bytes
@@ -21,7 +20,7 @@ from sqlalchemy.orm import Session
 
 from grader.course.folder import ASSIGNMENT, DATABASE, HIDDEN, INBOX, Course
 from grader.course.store.database import Database, get_blob, put_blob
-from grader.course.store.tables import Base, Blob, Entry, Job, Settings, now
+from grader.course.store.schema import Base, Blob, Job, JobState, Settings, now
 from grader.errors import InputError
 from grader.homework import TRAINING_FILE
 
@@ -29,7 +28,6 @@ _MANIFEST = "backup.json"
 _OWN = (ASSIGNMENT, TRAINING_FILE, HIDDEN, INBOX)
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, IntegrityError)
 _ROWS_AT_ONCE = 20
-_CLOCK_TICK = 0.02  # Files are dated by a coarser clock than `now`.
 
 
 class _Item(BaseModel):
@@ -37,7 +35,6 @@ class _Item(BaseModel):
     """Its path in the course, percent-encoded, since a file's name need not be text."""
     is_folder: bool
     modified: float
-    changed: float
 
     def under(self, folder: Path) -> Path:
         path = Path(os.fsdecode(unquote_to_bytes(self.name)))
@@ -64,7 +61,7 @@ def back_up(course: Course, target: BinaryIO) -> list[Path]:
                 left_out += [path] if os.path.lexists(path) else []
             elif not os.path.samestat(stat := path.stat(), os.fstat(target.fileno())):
                 name = quote(os.fsencode(path.relative_to(course.folder)))
-                items.append(_Item(name=name, is_folder=path.is_dir(), modified=stat.st_mtime, changed=stat.st_ctime))
+                items.append(_Item(name=name, is_folder=path.is_dir(), modified=stat.st_mtime))
                 if path.is_file():
                     with path.open("rb") as source, archive.open(f"files/{name}", "w", force_zip64=True) as member:
                         shutil.copyfileobj(source, member)
@@ -147,6 +144,8 @@ def _unpack(archive: ZipFile, folder: Path) -> None:
                 shutil.copyfileobj(member, target)
                 target.flush()
                 os.fsync(target.fileno())
+    for item in manifest.items:
+        os.utime(item.under(folder), (item.modified, item.modified))
     (folder / DATABASE).touch(mode=0o600)
     with closing(Database(URL.create("sqlite", database=str(folder / DATABASE)))) as database:
         database.migrate(manifest.revision)
@@ -155,19 +154,20 @@ def _unpack(archive: ZipFile, folder: Path) -> None:
         database.migrate()
         with database.writing() as session:
             session.execute(
-                update(Job).filter_by(state="running").values(state="queued", lease=None, available_at=now())
+                update(Job)
+                .filter_by(state=JobState.RUNNING)
+                .values(state=JobState.QUEUED, lease=None, available_at=now())
             )
             session.execute(update(Settings).values(stalled=None))
-            _replay_dates(session, manifest.items, folder)
-        # Closing would also empty the log into the file, but says nothing if the disk is too full for that.
-        with closing(database.engine.raw_connection()) as connection:
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
     # The folder may have lacked a file when it was saved. The database holds what was in force.
     with Course(folder) as course:
         for name, content in course.files_in_force().items():
             if not (path := folder / name).exists():
                 path.touch(mode=0o666 if path.parent == folder else 0o600)
                 path.write_bytes(content)
+        # Closing would also empty the log into the file, but says nothing if the disk is too full for that.
+        with closing(course.database.engine.raw_connection()) as connection:
+            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _load(archive: ZipFile, session: Session) -> None:
@@ -191,23 +191,3 @@ def _load_table(archive: ZipFile, session: Session, table: Table) -> None:
         for row in map(json.loads, member):
             row.update({name: datetime.fromisoformat(row[name]) for name in times if row[name]})
             session.execute(insert(table), row)
-
-
-def _replay_dates(session: Session, items: list[_Item], folder: Path) -> None:
-    """A zip that the TA named yields only to one that reached the inbox later, and a restored file has just arrived.
-
-    No call sets a file's time of arrival, so files and choices are dated anew, in the order that they had.
-    """
-    events: list[tuple[float, _Item | Entry]] = [(item.changed, item) for item in items]
-    for entry in session.scalars(select(Entry)):
-        if entry.picked_at:
-            events.append((entry.picked_at.replace(tzinfo=UTC).timestamp(), entry))
-    follows_a_choice = False
-    for _, event in sorted(events, key=lambda it: it[0]):
-        if isinstance(event, Entry):
-            event.picked_at = now()
-        else:
-            if follows_a_choice:
-                time.sleep(_CLOCK_TICK)
-            os.utime(event.under(folder), (event.modified, event.modified))
-        follows_a_choice = isinstance(event, Entry)

@@ -19,7 +19,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from grader.course.store.tables import Base, Blob
+from grader.course.store.cache import Cache
+from grader.course.store.schema import Base, Blob, Settings
 from grader.errors import InputError
 
 DISK_FULL = "The disk that holds the course is full. Nothing stored is lost. Free some space, and grading can carry on."
@@ -42,6 +43,7 @@ class Database:
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's own wait is by polling, in which one of many threads can lose every time.
         self._turn = threading.RLock() if self.engine.dialect.name == "sqlite" else nullcontext()
+        self.cache = Cache(self.version)
 
     @classmethod
     def at(cls, path: Path) -> "Database":
@@ -58,6 +60,10 @@ class Database:
                 command.upgrade(config, revision)
             except CommandError as error:
                 raise InputError(f"A newer grader made this course's database ({error}). Upgrade it.") from error
+
+    def version(self) -> int:
+        with self.engine.connect() as connection:
+            return connection.scalars(select(Settings.version)).one()
 
     def reading(self) -> Session:
         return Session(self._reader)
@@ -101,8 +107,12 @@ def key_of(inputs: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
 
 
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def put_blob(session: Session, content: bytes) -> str:
-    digest = hashlib.sha256(content).hexdigest()
+    digest = digest_of(content)
     if session.scalar(select(Blob.digest).where(Blob.digest == digest)) is None:
         insert_if_absent(session, Blob, digest=digest, content=content)
     return digest

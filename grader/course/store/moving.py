@@ -10,7 +10,7 @@ from sqlalchemy import Connection, StaticPool, create_engine, func, insert, insp
 
 from grader.course.store.addresses import DATABASE_URL, address, shared_database
 from grader.course.store.database import Database
-from grader.course.store.tables import Base, Edition
+from grader.course.store.schema import Base, Edition
 from grader.errors import InputError
 
 NOTE = "database.moved"

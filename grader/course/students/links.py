@@ -6,26 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from sqlalchemy import ColumnElement, and_, bindparam, select, update
+from sqlalchemy import ColumnElement, Executable, and_, bindparam, select, update
 from sqlalchemy.orm import Session
 
-from grader.course.store import audit
-from grader.course.store.database import Database, insert_if_absent
-from grader.course.store.tables import Link, Secret, Student, label_of, now
+from grader.course.changes import Change, changing
+from grader.course.roster.enrolment import get_student
+from grader.course.store.database import Database
+from grader.course.store.schema import Link, Student, label_of, now
 from grader.errors import InputError
 from grader.spreadsheet import csv_bytes
 
 _TOKEN_BYTES = 24
 _MAX_NAME = 80
-_HOLDER = (
-    select(Link.student_id, Link.name, Student.name, Student.mark)
+HOLDERS = (
+    select(Link.token_hash, Link.student_id, Link.name, Student.name, Student.qualifier)
     .outerjoin(Student)
-    .where(Link.token_hash == bindparam("token_hash"), Link.revoked_at.is_(None))
+    .where(Link.revoked_at.is_(None))
 )
+_BY_LINK = HOLDERS.where(Link.token_hash == bindparam("token_hash"))
 
 
 @dataclass(frozen=True)
 class Holder:
+    link_hash: str
     student_id: int | None
     name: str
     """A student's ID, or a TA's name."""
@@ -42,30 +45,30 @@ def hash_token(token: str) -> str:
 
 def issue(database: Database, student_id: int | None, actor: str, name: str = "") -> str:
     """A new token for a student, or for the TA of this name. Their older ones stop working."""
-    with database.writing() as session:
-        return _issue(session, student_id, actor, name)
+    with changing(database, actor, student_id) as change:
+        return _issue(change, student_id, name)
 
 
 def issue_missing(database: Database, actor: str, anew: bool = False) -> list[tuple[Student, str]]:
     """For those on the roster who never had a link. `anew` replaces working links too. Revoked ones stay revoked."""
-    with database.writing() as session:
-        return issue_missing_in(session, actor, anew)
+    with changing(database, actor) as change:
+        return issue_missing_in(change, anew)
 
 
-def issue_missing_in(session: Session, actor: str, anew: bool = False) -> list[tuple[Student, str]]:
+def issue_missing_in(change: Change, anew: bool = False) -> list[tuple[Student, str]]:
     own = select(Link.token_hash).where(Link.student_id == Student.id)
     due = ~own.exists()
     if anew:
         due |= own.where(Link.revoked_at.is_(None)).exists()
-    students = session.scalars(select(Student).where(Student.on_roster, due).order_by(Student.folded_name)).all()
-    return [(student, _issue(session, student.id, actor)) for student in students]
+    students = change.session.scalars(select(Student).where(Student.on_roster, due).order_by(Student.folded_name)).all()
+    return [(student, _issue(change, student.id)) for student in students]
 
 
 def revoke(database: Database, student_id: int | None, actor: str, name: str = "") -> bool:
     """Whether the student, or the TA of this name, had a link that worked."""
-    with database.writing() as session:
-        if revoked := revoke_in(session, student_id, name):
-            audit.record(session, actor, "revoked a link", student_id, _about(student_id, name))
+    with changing(database, actor, student_id) as change:
+        if revoked := revoke_in(change.session, student_id, name):
+            change.record("revoked a link", student_id, _about(student_id, name))
         return revoked
 
 
@@ -75,26 +78,23 @@ def revoke_in(session: Session, student_id: int | None, name: str = "") -> bool:
 
 
 def holder(database: Database, token_hash: str) -> Holder | None:
+    return holder_of(database, _BY_LINK, token_hash)
+
+
+def holder_of(database: Database, query: Executable, token_hash: str) -> Holder | None:
     # Every request of a signed-in person runs this, so it goes without a session.
     with database.engine.connect() as connection:
-        row = connection.execute(_HOLDER, {"token_hash": token_hash}).first()
+        row = connection.execute(query, {"token_hash": token_hash}).first()
     if row is None:
         return None
-    student_id, ta_name, name, mark = row
-    return Holder(student_id, ta_name if student_id is None else label_of(name, mark))
+    link_hash, student_id, ta_name, name, qualifier = row
+    return Holder(link_hash, student_id, ta_name if student_id is None else label_of(name, qualifier))
 
 
 def ta_names(database: Database) -> list[str]:
     """The TAs whose links work."""
     with database.reading() as session:
         return list(session.scalars(select(Link.name).filter_by(student_id=None, revoked_at=None).order_by(Link.name)))
-
-
-def session_key(database: Database) -> str:
-    """Signs the cookies. It is drawn once for each course."""
-    with database.writing() as session:
-        insert_if_absent(session, Secret, name="session", value=secrets.token_hex(32))
-        return session.get_one(Secret, "session").value
 
 
 def site_address(base_url: str) -> str:
@@ -127,20 +127,17 @@ def links_csv(pairs: Sequence[tuple[Student, str]], base_url: str) -> bytes:
     return csv_bytes([["ID", "Name", "Email", "Pseudonym", "Link"], *rows])
 
 
-def _issue(session: Session, student_id: int | None, actor: str, name: str = "") -> str:
-    name = _tidy(name)
+def _issue(change: Change, student_id: int | None, name: str = "") -> str:
+    session, name = change.session, _tidy(name)
     if student_id is None:
         if not (name and name.isprintable() and len(name) <= _MAX_NAME):
             raise InputError(f"A TA's link needs a name of 1 to {_MAX_NAME} printable characters, for the record.")
     else:
-        # Locked, so that two requests at once cannot leave two links that work.
-        student = session.get(Student, student_id, with_for_update=True)
-        if student is None or student.is_reference:
-            raise InputError("There is no such student.")
+        get_student(session, student_id)
     revoke_in(session, student_id, name)
     token = secrets.token_urlsafe(_TOKEN_BYTES)
     session.add(Link(token_hash=hash_token(token), student_id=student_id, name=name))
-    audit.record(session, actor, "issued a link", student_id, _about(student_id, name))
+    change.record("issued a link", student_id, _about(student_id, name))
     return token
 
 

@@ -2,9 +2,9 @@
 
 from sqlalchemy import select
 
-from grader.course.editions import assignment_in_force, training_of
+from grader.course.editions import stored_training
 from grader.course.store.database import Database, get_blob
-from grader.course.store.tables import Settings, Student, Submission
+from grader.course.store.schema import Settings, Student, Submission
 from grader.errors import InputError
 from grader.kit import kit_files
 from grader.zips import zipped
@@ -20,8 +20,8 @@ def kit(database: Database, student_id: int) -> bytes:
     """The starter kit as a zip, with the student's ID filled in where it can be part of a function's name."""
     with database.reading() as session:
         settings = session.get_one(Settings, 1)
-        training = training_of(session, settings.edition)
-        course = assignment_in_force(session), training, settings.simulated
+        training = stored_training(session, settings.edition.training_file)
+        course = settings.rules, training, settings.simulated
         name = session.get_one(Student, student_id).name
     try:
         return zipped(kit_files(*course, name))

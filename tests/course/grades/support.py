@@ -2,9 +2,9 @@ from sqlalchemy import select
 
 from grader.course import lifecycle
 from grader.course.grades import marks
-from grader.course.grades.points import grades
-from grader.course.jobs.worker import work_off
-from grader.course.store.tables import Student
+from grader.course.jobs.loop import work_off
+from grader.course.snapshot import grades
+from grader.course.store.schema import Student
 from tests.course.support import edit_rules
 
 TA = "Sample TA"

@@ -2,10 +2,12 @@ import pytest
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course import roster
+from grader.course import lifecycle
 from grader.course.grades import marks
 from grader.course.grades.exports import fill_lms
-from grader.course.store.tables import Account
+from grader.course.roster.importing import import_roster
+from grader.course.snapshot import snapshot
+from grader.course.store.schema import Account
 from grader.errors import InputError
 from tests.course.grades.support import TA, finish, ids, mark_reports
 from tests.course.support import grade, hand_in
@@ -30,7 +32,7 @@ MOODLE = (
 def graded(course, scripted):
     """r1 has 90 points and r2 66; r3 is missing."""
     people = b"Student ID,Name,Email\nr1,Ann Sample,ann@example.edu\nr2,Bo Sample,bo@example.edu\nr3,Cy Sample,\n"
-    roster.import_roster(course.database, people, "roster.csv", TA)
+    import_roster(course.database, people, "roster.csv", TA)
     grade(course, hand_in(course, "r1", (1.1, 1.1), (1.1, 1.1)), hand_in(course, "r2", (3, 3), (3, 3)))
     mark_reports(course, 30, but="r3")
     finish(course)
@@ -89,6 +91,8 @@ def test_files_that_could_misplace_a_grade_are_refused(graded):
 
 def test_provisional_grades_reach_an_lms_only_when_asked_for(graded):
     marks.clear_mark(graded.database, ids(graded)["r2"], "report", TA)
+    assert "A draft changes" in fill(graded, CANVAS.format("", "")).notes[-1]
+    lifecycle.publish(graded.database, TA, lifecycle.fingerprint(snapshot(graded.database)))
     with pytest.raises(InputError, match="Report not marked: r2.*--provisional"):
         fill(graded, CANVAS.format("", ""))
     filled = fill(graded, CANVAS.format("", ""), provisional=True)

@@ -7,11 +7,14 @@ import openpyxl
 import pytest
 
 from grader import spreadsheet
-from grader.course import lifecycle, roster
 from grader.course.filing.inbox import collect
 from grader.course.grades import exports, marks
-from grader.course.grades.points import grade_of, grades, rank_points
-from grader.course.store.tables import now
+from grader.course.grades.points import rank_points
+from grader.course.retraining import regrade
+from grader.course.roster.importing import import_roster
+from grader.course.snapshot import grades, snapshot
+from grader.course.staff import decisions
+from grader.course.store.schema import now
 from grader.errors import Fault
 from tests.course.grades.support import TA, finish, ids, mark_reports, run, set_rule, totals
 from tests.course.support import (
@@ -20,9 +23,7 @@ from tests.course.support import (
     grade,
     hand_in,
     new_course,
-    student_id,
     upload,
-    work,
 )
 
 
@@ -41,7 +42,7 @@ def three(course):
 def table(course):
     return {
         row["Student"]: row
-        for row in csv.DictReader(io.StringIO(exports.plain_csv(course.database).decode("utf-8-sig")))
+        for row in csv.DictReader(io.StringIO(exports.plain_csv(grades(course.database)).decode("utf-8-sig")))
     }
 
 
@@ -78,8 +79,8 @@ def test_autolab_2260_a_finished_job_posts_no_zeros(course, scripted):
 
     scripted.hooks["r2", "private"] = fail
     grade(course, hand_in(course, "r1"), hand_in(course, "r2"), hand_in(course, "r3", (1.5, 0.5)))
-    collect(course, [hand_in(course, "r4")], course.sync().limits)
-    roster.import_roster(course.database, b"Student ID\nr1\nr2\nr3\nr4\nr5\n", "roster.csv", TA)
+    collect(course, [hand_in(course, "r4")])
+    import_roster(course.database, b"Student ID\nr1\nr2\nr3\nr4\nr5\n", "roster.csv", TA)
     mark_reports(course, 30, but="r5")
     rows = table(course)
     assert {name: row["Total"] for name, row in rows.items()} == {"r1": "90.0", "r2": "", "r3": "", "r4": "", "r5": ""}
@@ -99,8 +100,8 @@ def test_models_that_failed_earn_nothing_and_hold_up_nobody(course, scripted):
 
 def test_an_unmarked_report_is_not_zero(course, scripted):
     student = three(course)["r1"]
-    finish(course)
     marks.clear_mark(course.database, student, "report", TA)
+    finish(course)
     assert totals(course)["r1"] is None
     assert grades(course.database).provisional == ["Report not marked: r1."]
 
@@ -110,7 +111,7 @@ def test_a_held_score_keeps_the_class_provisional_even_under_an_override(course,
     mark_reports(course, 30)
     marks.set_mark(course.database, ids(course)["r2"], "total", 50, "Agreed.", TA)
     assert "Held for review: r2." in grades(course.database).provisional
-    marks.exclude(course.database, ids(course)["r2"], "MLP", "Looked the prices up.", TA)
+    decisions.exclude(course.database, ids(course)["r2"], "MLP", "Looked the prices up.", TA)
     marks.clear_mark(course.database, ids(course)["r2"], "total", TA)
     finish(course)
     assert grades(course.database).final
@@ -123,9 +124,9 @@ def test_runestone_1013_a_regrade_keeps_manual_marks(course, scripted):
     marks.set_mark(course.database, students["r3"], "total", 55, "Ill.", TA)
     finish(course)
     scripted.calls.clear()
-    lifecycle.regrade(course.database, TA)
+    regrade(course.database, TA)
     assert totals(course) == {"r1": 90, "r2": 77, "r3": 55}
-    assert not grades(course.database).final
+    assert not snapshot(course.database).draft.book.final
     run(course)
     assert scripted.take_steps("r2")["prepare"] == 1
     assert totals(course) == {"r1": 90, "r2": 77, "r3": 55}
@@ -133,7 +134,7 @@ def test_runestone_1013_a_regrade_keeps_manual_marks(course, scripted):
 
 
 def test_lateness_and_deductions_come_off_but_never_below_zero(course, scripted):
-    roster.import_roster(course.database, b"Student ID\nr1\n", "roster.csv", TA)
+    import_roster(course.database, b"Student ID\nr1\n", "roster.csv", TA)
     due = (now() - timedelta(hours=30)).isoformat(timespec="seconds")
     edit_rules(course, "# deadline =", f'deadline = "{due}Z"')
     set_rule(course, "deductions = {}", "deductions = {zip-too-large = 5}")
@@ -142,14 +143,14 @@ def test_lateness_and_deductions_come_off_but_never_below_zero(course, scripted)
     finish(course)
     assert totals(course) == {"r1": 90 - 20 - 5}
     set_rule(course, "zip-too-large = 5", "zip-too-large = 99")
-    (result,) = grades(course.database).grades
+    (result,) = snapshot(course.database).draft.book.grades
     assert result.total == 0 == sum(line.points for line in result.lines)
 
 
 def test_text_stays_text_in_spreadsheets(course, scripted):
-    roster.import_roster(course.database, b"Student ID,Name\n00123,=1+1\n", "roster.csv", TA)
+    import_roster(course.database, b"Student ID,Name\n00123,=1+1\n", "roster.csv", TA)
     assert table(course)["00123"]["Name"] == "'=1+1"
-    student, name, *_ = openpyxl.load_workbook(io.BytesIO(exports.plain_xlsx(course.database))).active[2]
+    student, name, *_ = openpyxl.load_workbook(io.BytesIO(exports.plain_xlsx(grades(course.database)))).active[2]
     assert (student.value, name.value, name.data_type) == ("00123", "=1+1", "s")
     assert spreadsheet.csv_bytes([["\t@x", -1.5, None]]).decode("utf-8-sig") == "' @x,-1.5,\r\n"
 
@@ -169,23 +170,11 @@ def test_feedback_before_publishing_is_the_same_whatever_the_private_days_gave(t
 def test_published_feedback_explains_the_grade_and_names_nobody_else(course, scripted):
     students = three(course)
     marks.set_mark(course.database, students["r3"], "MLP", 10, "Copied from r1.", TA)
-    finish(course)
     marks.clear_mark(course.database, students["r2"], "report", TA)
+    finish(course)
     with zipfile.ZipFile(io.BytesIO(exports.feedback_zip(course.database))) as archive:
         assert len(archive.namelist()) == 3
         page = archive.read("feedback_r3.html").decode()
     for shown in ("40 of 100 points", "Rank 3 of 3 on the private days", "Provisional", "&lt;b&gt;large", "What to do"):
         assert shown in page
     assert not any(hidden in page for hidden in ("r1", "r2", "Copied", STAFF_NOTE))
-
-
-def test_one_students_grade_is_the_gradebooks(course, scripted):
-    upload(course, "r1", (0.5, 1))
-    work(course)
-    upload(course, "r1", (1.1, 1))
-    lifecycle.close(course.database, TA)
-    grade(course, hand_in(course, "r2"), hand_in(course, "r3", None))
-    book = grades(course.database)
-    assert "The MLP score is held for review." in book.grades[0].reason
-    assert [grade_of(course.database, each.student_id) for each in book.grades] == book.grades
-    assert grade_of(course.database, student_id(course, "r9")) is None

@@ -8,11 +8,8 @@ from pathlib import Path
 
 import jinja2
 
-from grader.course.grades.evidence import read_evidence
-from grader.course.grades.points import grades
-from grader.course.ranks.standings import final_board, final_edition, public_board
+from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
-from grader.course.store.tables import Settings
 from grader.errors import InputError
 from grader.homework import KINDS
 
@@ -44,25 +41,22 @@ def feedback_zip(database: Database) -> bytes:
 
 
 def _pages(database: Database, only: int | None = None) -> Iterator[tuple[str, str]]:
-    public, final = public_board(database), final_board(database)
-    boards = [final, public] if final and final.part == "private" else [final or public]
-    with database.reading() as session:
-        settings = session.get_one(Settings, 1)
-        edition = final_edition(settings) if final else settings.board_edition
-        book = grades(database) if final or not settings.edition.private_days else None
-        by_id = {grade.student_id: grade for grade in book.grades} if book else {}
-        for evidence in read_evidence(session, edition.key, only):
-            student = evidence.student
+    course = snapshot(database)
+    public, published = course.public_board, course.published
+    boards = [published.final, public] if published and published.final.part == "private" else [public]
+    book = course.results.book if published or course.final_part == "public" else None
+    by_id = {grade.student_id: grade for grade in book.grades} if book else {}
+    for student in course.public_members:
+        if not student.is_reference and only in (None, student.student_id):
             page = _TEMPLATES.get_template("feedback.html").render(
                 title=public.title,
                 simulated=public.simulated,
                 student=student,
-                file_name=evidence.submission.file_name if evidence.submission else None,
-                excluded=set(evidence.exclusions),
-                findings=evidence.findings(boards[0].part),
+                file_name=student.work and student.work.file_name,
+                outcome=student.work and student.work.outcome.on(boards[0].part),
                 boards=boards,
                 kinds=KINDS,
-                grade=by_id.get(student.id),
+                grade=by_id.get(student.student_id),
                 maximum=book.maximum if book else None,
                 is_final=book is not None and book.final,
             )

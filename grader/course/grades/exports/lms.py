@@ -6,7 +6,7 @@ from pathlib import PurePath
 from grader.course.grades.exports.layouts import Layout, number, read_layout
 from grader.course.grades.exports.matching import match_people
 from grader.course.grades.exports.sheet import Cell
-from grader.course.grades.points import grades
+from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
 from grader.errors import InputError
 
@@ -38,10 +38,12 @@ def fill_lms(
     database: Database, content: bytes, file_name: str, column: str | None = None, provisional: bool = False
 ) -> Filled:
     layout = read_layout(content, file_name, column)
-    book = grades(database)
+    course = snapshot(database)
+    book, draft = course.results.book, [*filter(None, [course.draft_notice])]
     if not (book.final or provisional):
         raise InputError(
-            f"The grades are not final, and an LMS would show them as if they were. {' '.join(book.provisional)} "
+            "The grades are not final, and an LMS would show them as if they were. "
+            f"{' '.join(book.provisional + draft)} "
             "To export them anyway, ask for provisional grades (--provisional)."
         )
     factor, notes = _scale(layout, book.maximum)
@@ -90,7 +92,7 @@ def fill_lms(
         [f"{grade.student}: {grade.reason or f'{grade.total:g} points.'}" for grade in absent],
         left,
         sum(grade.total is not None for grade in absent),
-        notes,
+        notes + draft,
     )
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from grader.course.grades.exports.layouts import Layout, Person
-from grader.course.store.tables import Student
+from grader.course.store.schema import Student
 
 
 def match_people(session: Session, layout: Layout, active: Collection[int]) -> list[Student | str]:

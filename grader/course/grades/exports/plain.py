@@ -1,17 +1,15 @@
 """The gradebook as one table, for the TA."""
 
 from grader import spreadsheet
-from grader.course.grades.points import Gradebook, grades
-from grader.course.store.database import Database
+from grader.course.grades.points import Gradebook
 from grader.homework import KINDS
 
 
-def plain_csv(database: Database) -> bytes:
-    return spreadsheet.csv_bytes(_rows(grades(database)))
+def plain_csv(book: Gradebook) -> bytes:
+    return spreadsheet.csv_bytes(_rows(book))
 
 
-def plain_xlsx(database: Database) -> bytes:
-    book = grades(database)
+def plain_xlsx(book: Gradebook) -> bytes:
     return spreadsheet.xlsx_bytes("Grades" if book.final else "Provisional grades", _rows(book))
 
 

@@ -15,7 +15,7 @@ from grader.assignment import Limits
 from grader.course.editions import materials_of
 from grader.course.staff.browsing import code_of
 from grader.course.store.database import Database, get_blob
-from grader.course.store.tables import Entry, Settings, Student, Submission
+from grader.course.store.schema import Entry, Settings, Student, Submission
 from grader.errors import InputError
 from grader.findings import Rejected
 from grader.intake.archive import CODE, unpack

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from grader.course.store.tables import Base
+from grader.course.store.schema import Base
 
 context.configure(
     connection=context.config.attributes["connection"], target_metadata=Base.metadata, render_as_batch=True

@@ -1,0 +1,1 @@
+"""Which submission counts. docs/counting.md gives the rule."""

@@ -1,0 +1,73 @@
+"""Deadlines, and how late each of a student's submissions is."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from grader.assignment import Schedule
+from grader.course.store.schema import Source
+
+
+class Timing(NamedTuple):
+    """All that is known of when one submission was handed in."""
+
+    id: int
+    archive: str | None
+    source: Source
+    received_at: datetime
+    set_by_ta: int | None
+    replaces: int | None
+    lms_order: int | None
+    """None where it came through no LMS."""
+    lms_late: bool | None
+    lms_time: str | None
+
+    @property
+    def is_timed(self) -> bool:
+        return self.source is Source.UPLOAD or self.lms_order is not None
+
+
+def deadline_of(schedule: Schedule, extension: datetime | None) -> datetime | None:
+    """An extension never shortens, and makes no deadline where there is none."""
+    deadline = schedule.deadline_utc
+    return max(deadline, extension or deadline) if deadline else None
+
+
+def days_late(timings: Sequence[Timing], schedule: Schedule, extension: datetime | None) -> dict[int, int | None]:
+    """Started days, by submission. None where an LMS says that it is late, and not by how much."""
+    deadline = deadline_of(schedule, extension)
+
+    def own(item: Timing) -> int | None:
+        if item.lms_order is None:
+            return _days_after(deadline, item.received_at)
+        if item.set_by_ta is not None:
+            return item.set_by_ta
+        # An LMS knows of extensions that we do not.
+        if item.lms_late is not False and item.lms_time and (due := deadline or extension):
+            return _days_after(due, schedule.to_utc(datetime.fromisoformat(item.lms_time)))
+        return None if item.lms_late else 0
+
+    by_zip: dict[str | None, list[Timing]] = defaultdict(list)
+    for item in timings:
+        by_zip[item.archive].append(item)
+    days: dict[int, int | None] = {}
+    for item in timings:
+        copies = by_zip[item.archive] if item.archive else []
+        if item.set_by_ta is not None:
+            days[item.id] = item.set_by_ta
+        elif item.lms_order is not None:
+            days[item.id] = own(item)
+        elif any(other.is_timed for other in copies):
+            # It is no later than the same zip is known to have been here.
+            known = (own(other) for other in copies if deadline or other.is_timed)
+            days[item.id] = min((each for each in known if each is not None), default=None)
+        else:
+            # When the TA filed a zip says nothing of when it was handed in.
+            days[item.id] = days.get(item.replaces or 0, 0)
+    return days
+
+
+def _days_after(deadline: datetime | None, moment: datetime) -> int:
+    return max(0, math.ceil((moment - deadline) / timedelta(days=1))) if deadline else 0

@@ -1,0 +1,39 @@
+"""Conditions on a job, for queries. They look at stored results, never at the job's state."""
+
+from functools import cache
+
+from sqlalchemy import ColumnElement, SQLColumnExpression, or_, select
+from sqlalchemy.orm import aliased
+
+from grader.course.store.schema import Edition, Entry, Job, StoredPreparation, StoredScore, Submission
+
+
+def has_public_score() -> ColumnElement[bool]:
+    return select(StoredScore.kind).where(StoredScore.walk_key == Job.public_walk_key).correlate(Job).exists()
+
+
+@cache
+def has_public_verdict() -> ColumnElement[bool]:
+    """All that a student waits for is there."""
+    no_model = select(StoredPreparation.key).where(
+        StoredPreparation.key == Job.preparation_key, StoredPreparation.bundle.is_(None)
+    )
+    return or_(Job.public_walk_key.is_not(None), Job.dry_run_key.is_not(None), no_model.correlate(Job).exists())
+
+
+@cache
+def has_final_verdict() -> ColumnElement[bool]:
+    edition = aliased(Edition)
+    no_private_days = Job.edition_key.in_(select(edition.key).where(edition.private_days.is_(None)))
+    return has_public_verdict() & or_(Job.private_walk_key.is_not(None), ~has_public_score(), no_private_days)
+
+
+def has_job(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Of a submission."""
+    return select(Job.id).where(Job.submission_id == Submission.id, *conditions).correlate(Submission).exists()
+
+
+def may_count(submission_id: SQLColumnExpression[int]) -> ColumnElement[bool]:
+    """It counts, or will if it gets its scores."""
+    contenders = select(Entry.contender_id).where(Entry.contender_id.is_not(None))
+    return submission_id.in_(select(Entry.submission_id)) | submission_id.in_(contenders)

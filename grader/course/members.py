@@ -1,0 +1,110 @@
+"""Everyone in the course, each with the submission that counts and its outcome. It holds private results."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, joinedload, selectinload, undefer
+
+from grader.course.jobs.conditions import may_count
+from grader.course.outcomes import Outcome, Run, Status, outcome_of, run_of
+from grader.course.ranks.holds import Holds
+from grader.course.store.schema import Account, Edition, Entry, Job, Mark, MarkItem, Source, Student, Submission
+
+
+@dataclass(frozen=True)
+class LmsUser:
+    system: str
+    user_id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Given:
+    """Points that a TA gave by hand."""
+
+    points: float
+    reason: str
+    by: str
+
+
+@dataclass(frozen=True)
+class Work:
+    """The submission that counts."""
+
+    submission_id: int
+    number: int
+    file_name: str
+    archive: str | None
+    days_late: int | None
+    late: bool | None
+    """None where nobody knows."""
+    submitted_at: str | None
+    outcome: Outcome
+    run: Run
+    contender: Status | None
+    """Of another submission that has no verdict yet, and may displace this one."""
+
+
+@dataclass(frozen=True)
+class Member:
+    student_id: int
+    label: str
+    full_name: str
+    email: str
+    pseudonym: str
+    on_roster: bool
+    is_reference: bool
+    lms: LmsUser | None
+    marks: dict[MarkItem, Given]
+    work: Work | None
+
+
+def read_members(session: Session, edition: Edition) -> list[Member]:
+    """Whoever is on the roster, has handed in or has a mark, by ID. The reference is among them."""
+    marks: dict[int, dict[MarkItem, Given]] = defaultdict(dict)
+    for mark in session.scalars(select(Mark)):
+        marks[mark.student_id][mark.item] = Given(mark.points, mark.reason, mark.actor)
+    accounts = {
+        account.student_id: LmsUser(account.lms, account.user_id, account.name)
+        for account in session.scalars(select(Account).order_by(Account.id.desc()))
+    }
+    work = _read_work(session, edition)
+    return [
+        Member(
+            *(student.id, student.label, student.full_name, student.email, student.pseudonym, student.on_roster),
+            *(student.is_reference, accounts.get(student.id), marks[student.id], work.get(student.id)),
+        )
+        for student in session.scalars(select(Student).order_by(Student.folded_name, Student.is_reference))
+        if student.on_roster or student.id in work or marks[student.id]
+    ]
+
+
+def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
+    results = Job.preparation, Job.training_walk, Job.public_walk, Job.private_walk, Job.literal
+    in_edition = select(Job).where(Job.edition_key == edition.key, may_count(Job.submission_id))
+    jobs = {job.submission_id: job for job in session.scalars(in_edition.options(*map(selectinload, results)))}
+    loading = joinedload(Submission.attempt), undefer(Submission.quick_findings)
+    submissions = {
+        it.id: it for it in session.scalars(select(Submission).where(may_count(Submission.id)).options(*loading))
+    }
+    holds = Holds(session, edition)
+    outcomes = {key: outcome_of(submission, jobs.get(key), holds) for key, submission in submissions.items()}
+
+    def work_of(entry: Entry) -> Work:
+        submission, attempt = submissions[entry.submission_id], submissions[entry.submission_id].attempt
+        is_timed = submission.source is Source.UPLOAD or (attempt is not None and attempt.late is not None)
+        return Work(
+            submission.id,
+            entry.number,
+            submission.file_name,
+            submission.archive,
+            entry.days_late,
+            entry.days_late != 0 or (False if is_timed else None),
+            attempt.submitted_at if attempt else None,
+            outcomes[submission.id],
+            run_of(jobs.get(submission.id)),
+            outcomes[entry.contender_id].on("public").status if entry.contender_id else None,
+        )
+
+    return {entry.student_id: work_of(entry) for entry in session.scalars(select(Entry))}

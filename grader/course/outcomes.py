@@ -1,0 +1,172 @@
+"""Where a submission stands. The table, the JSON, the pages, the exports and the points all read this."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+from grader.course.ranks.holds import Holds
+from grader.course.store.schema import Job, JobState, Source, Submission
+from grader.findings import Finding, by_importance, finding, merged
+from grader.homework import KINDS, PARTS, Kind, Part
+from grader.results import DryRun, Environment, Preparation
+
+Days = Part | Literal["training"]
+"""The last training day is all that a dry run is scored on."""
+
+# Forecasts this close to the last price are, typically, within a tenth of a one-minute move of it.
+_BARELY_MOVES = 0.01
+
+
+class Status(StrEnum):
+    GRADED = "graded"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    EXCLUDED = "excluded"
+    """It has no verdict, and needs none."""
+    ERROR = "error"
+    WAITING = "waiting"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model on one part of the days."""
+
+    walk_key: str
+    mse: float
+    ratio: float
+    coverage: float
+    movement: float
+    held: bool = False
+
+    @property
+    def barely_moves(self) -> bool:
+        return self.movement < _BARELY_MOVES
+
+
+@dataclass(frozen=True)
+class Outcome:
+    due: tuple[Days, ...]
+    scores: dict[Days, dict[Kind, Scored]]
+    """Of the days that have been walked."""
+    found: tuple[Finding, ...]
+    found_in_private: tuple[Finding, ...] = ()
+    has_no_model: bool = False
+    has_faulted: bool = False
+    excluded: dict[Kind, str] = field(default_factory=dict)
+    """The reasons are for staff alone."""
+
+    def on(self, part: Part) -> "Outcome":
+        """As that board sees it. On the public days it holds nothing of the private ones."""
+        if part == "private":
+            return replace(self, due=PARTS)
+        scores: dict[Days, dict[Kind, Scored]] = {
+            days: models for days, models in self.scores.items() if days != "private"
+        }
+        known = replace(self, due=self.due[:1], scores=scores, found_in_private=())
+        return replace(known, has_faulted=False) if known.is_settled else known
+
+    @cached_property
+    def status(self) -> Status:
+        first = self.scores.get(self.due[0])
+        if self.has_no_model or first == {}:
+            return Status.FAILED
+        if all(days in self.scores for days in self.due):
+            return Status.GRADED if all(len(self.scores[days]) == len(KINDS) for days in self.due) else Status.PARTIAL
+        if len(self.excluded) == len(KINDS):
+            return Status.EXCLUDED
+        return Status.ERROR if self.has_faulted else Status.WAITING
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status not in (Status.ERROR, Status.WAITING)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        ours = [finding("grader-fault", "The grader failed while working on this submission.")]
+        return by_importance(merged([*ours * (self.status is Status.ERROR), *self.found, *self.found_in_private]))
+
+    @property
+    def held(self) -> list[Kind]:
+        return [kind for kind in KINDS if any(score.held for score in self.of(kind).values())]
+
+    def of(self, kind: Kind) -> dict[Part, Scored]:
+        return {part: self.scores[part][kind] for part in PARTS if kind in self.scores.get(part, {})}
+
+
+@dataclass(frozen=True)
+class Run:
+    """How it was graded. For staff alone."""
+
+    seconds: float = 0
+    environment: Environment | None = None
+    literal_losses: dict[Kind, float] = field(default_factory=dict)
+    fault: str | None = None
+    is_regrading: bool = False
+
+
+def outcome_of(submission: Submission, job: Job | None, holds: Holds) -> Outcome:
+    due: tuple[Days, ...] = ("training",) if submission.source is Source.DRY_RUN else ("public",)
+    so_far = Outcome(due, {}, _first_findings(submission), has_no_model=submission.archive is None)
+    so_far = replace(so_far, excluded=holds.excluded(submission.id))
+    if job is None:
+        return so_far
+    so_far = replace(so_far, has_faulted=job.state is JobState.ERROR)
+    if job.dry_run:
+        run = DryRun.model_validate(job.dry_run.outcome)
+        models = {
+            kind: _scored("", it.mse, it.last_price_mse, it.coverage, it.movement) for kind, it in run.scores.items()
+        }
+        return replace(so_far, scores={"training": models}, found=run.findings)
+    if job.preparation is None:
+        return so_far
+
+    scores: dict[Days, dict[Kind, Scored]] = {}
+    found: dict[Days, list[Finding]] = {"training": [], "public": [], "private": []}
+    for days, walk in zip(found, (job.training_walk, job.public_walk, job.private_walk), strict=True):
+        if walk:
+            found[days] = [Finding(**fields) for fields in walk.findings]
+            scores[days] = {
+                it.kind: _scored(walk.key, it.mse, it.last_price_mse, it.coverage, it.movement)
+                for it in sorted(walk.scores, key=lambda it: KINDS.index(it.kind))
+            }
+    for kind in KINDS:
+        # A model that was too good on the public days is in doubt on the private ones too.
+        held = False
+        for part in PARTS:
+            if score := scores.get(part, {}).get(kind):
+                held = held or holds.holds(submission.id, part, kind, score.mse)
+                scores[part][kind] = replace(score, held=held)
+    in_full = job.edition.private_days and (job.with_private or job.private_walk)
+    prepared = [Finding(**fields) for fields in job.preparation.outcome["findings"]]
+    return replace(
+        so_far,
+        due=PARTS if in_full else due,
+        scores=scores,
+        found=(*prepared, *found["training"], *found["public"]),
+        found_in_private=tuple(found["private"]),
+        has_no_model=job.preparation.bundle is None,
+    )
+
+
+def run_of(job: Job | None) -> Run:
+    if job is None:
+        return Run()
+    results = job.preparation, job.public_walk, job.private_walk, job.literal
+    return Run(
+        sum(result.seconds for result in results if result),
+        Preparation.model_validate(job.preparation.outcome).environment if job.preparation else None,
+        job.literal.losses if job.literal else {},
+        job.last_fault,
+        job.rerun is not None and job.state is not JobState.ERROR,
+    )
+
+
+def _scored(walk_key: str, mse: float, last_price_mse: float, coverage: float, movement: float) -> Scored:
+    return Scored(walk_key, mse, mse / last_price_mse if last_price_mse else 1, coverage, movement)
+
+
+def _first_findings(submission: Submission) -> tuple[Finding, ...]:
+    if submission.refusal:
+        return (finding("zip-too-large", submission.refusal),)
+    return tuple(Finding(**fields) for fields in submission.quick_findings)

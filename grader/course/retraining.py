@@ -1,0 +1,111 @@
+"""Nothing is trained again until the TA says so. This finds what is due, and what it would cost."""
+
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, select, true, update
+from sqlalchemy.orm import Session, selectinload
+
+from grader.assignment import Limits
+from grader.course.changes import Change, changing
+from grader.course.editions import trainer
+from grader.course.edits import edits_of, postponed_edits, put_postponed_in_force
+from grader.course.filing.reference import offer_reference
+from grader.course.store.database import Database
+from grader.course.store.schema import Entry, Job, JobState, Settings, StoredPreparation, now
+from grader.errors import InputError
+from grader.homework import KINDS
+from grader.plural import count
+
+
+@dataclass(frozen=True)
+class Due:
+    reasons: list[str]
+    submissions: list[int]
+    seconds: float
+
+    def __str__(self) -> str:
+        cost = (
+            f"{count(len(self.submissions), 'submission')}, which took {count(round(self.seconds / 60) or 1, 'minute')}"
+        )
+        return f"{' '.join(self.reasons)} The old results stand. `grader retrain` grades them anew: {cost} in all."
+
+
+def due(database: Database) -> Due | None:
+    with database.reading() as session:
+        return _due(session, session.get_one(Settings, 1))
+
+
+def retrain(database: Database, by: str) -> Due:
+    with changing(database, by) as change:
+        if (found := _due(change.session, change.settings)) is None:
+            raise InputError("No edit or upgrade calls for training again. `grader regrade` does it all the same.")
+        change.record("asked for a retraining", detail=" ".join(found.reasons))
+        _run_again(change, Job.submission_id.in_(found.submissions), whole_class=True)
+        return found
+
+
+def regrade(database: Database, by: str, student_id: int | None = None) -> int:
+    """Queues counted submissions to be trained and scored afresh, and returns how many."""
+    with changing(database, by) as change:
+        theirs = true() if student_id is None else Entry.student_id == student_id
+        counted = change.session.scalars(select(Entry.submission_id).where(theirs)).all()
+        if not counted:
+            raise InputError("There is no submission to regrade.")
+        change.record("asked for a regrade", student_id, "" if student_id else "Everyone.")
+        _run_again(change, Job.submission_id.in_(counted), whole_class=student_id is None)
+        return len(counted)
+
+
+def is_lowered(then: Limits, now: Limits) -> bool:
+    return any(getattr(now, name) < value for name, value in then if name not in Limits.HARMLESS)
+
+
+def _run_again(change: Change, which: ColumnElement[bool], whole_class: bool) -> None:
+    if whole_class:
+        put_postponed_in_force(change)
+        offer_reference(change)
+    again = {
+        "rerun": secrets.token_hex(8),
+        "state": JobState.QUEUED,
+        "available_at": now(),
+        "faults": 0,
+        "takeovers": 0,
+    }
+    change.session.execute(
+        update(Job).where(Job.edition_key == change.settings.edition_key, which).values(**again, lease=None)
+    )
+
+
+def _due(session: Session, settings: Settings) -> Due | None:
+    limits, ours = settings.rules.limits, trainer(settings.rules.training.runtime)
+    reasons: dict[str, None] = {}
+    if settings.postponed:
+        reasons[f"This edit is not in force: {'; '.join(postponed_edits(settings, settings.postponed))}."] = None
+    loading = (
+        selectinload(Job.preparation).undefer(StoredPreparation.inputs),
+        *map(selectinload, (Job.public_walk, Job.private_walk)),
+    )
+    counted = select(Job).join(Entry, Entry.submission_id == Job.submission_id).where(Job.preparation_key.is_not(None))
+    # A job of the current edition comes last, and so speaks for its submission.
+    latest = {
+        job.submission_id: job
+        for job in session.scalars(counted.options(*loading).order_by(Job.edition_key == settings.edition_key, Job.id))
+    }
+    submissions, seconds = [], 0.0
+    for job in latest.values():
+        assert job.preparation
+        inputs, walks = job.preparation.inputs, [walk for walk in (job.public_walk, job.private_walk) if walk]
+        then = Limits.model_validate(inputs["limits"] | {name: getattr(limits, name) for name in Limits.HARMLESS})
+        lacks_a_score = not walks or any(len(walk.scores) < len(KINDS) for walk in walks)
+        own = []
+        if any(inputs[name] != value for name, value in ours.items()):
+            own.append("Some were trained by another version of the grader.")
+        # A higher limit changes nothing for one that kept within the lower.
+        if is_lowered(then, limits) or (then != limits and lacks_a_score):
+            own.append(f"Some ran under other limits: {'; '.join(edits_of(then, limits))}.")
+        if settings.postponed or (own and not job.rerun):
+            reasons |= dict.fromkeys(own)
+            submissions.append(job.submission_id)
+            seconds += sum(result.seconds for result in (job.preparation, *walks))
+    return Due(list(reasons), submissions, seconds) if reasons else None

@@ -1,0 +1,79 @@
+"""Finding and adding students, and recording their zips."""
+
+from itertools import count
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from grader.course.roster.pseudonyms import draw_pseudonym
+from grader.course.store.database import insert_if_absent
+from grader.course.store.schema import Alias, Source, Student, Submission, label_of
+from grader.errors import InputError
+from grader.tabular import shown
+
+
+def find_student(session: Session, name: str, qualifier: str = "") -> Student | None:
+    """A label that the TA merged away still leads to its student."""
+    label = label_of(name, qualifier).casefold()
+    student = session.scalar(select(Student).filter_by(folded_name=label, is_reference=False))
+    return student or session.scalar(select(Student).join(Alias).where(Alias.folded_name == label))
+
+
+def enrol(session: Session, name: str, qualifier: str = "", is_reference: bool = False) -> Student:
+    """Finds or adds a student. IDs that differ only in letter case are one student."""
+    if not is_reference and (known := find_student(session, name, qualifier)):
+        return known
+    identity = {"folded_name": label_of(name, qualifier).casefold(), "is_reference": is_reference}
+    clashes = count()
+    while (student := session.scalar(select(Student).filter_by(**identity))) is None:
+        insert_if_absent(
+            session, Student, name=name, qualifier=qualifier, pseudonym=draw_pseudonym(next(clashes)), **identity
+        )
+    return student
+
+
+def submit(
+    session: Session,
+    student: Student,
+    file_name: str,
+    digest: str | None,
+    refusal: str | None = None,
+    other_ids: str = "",
+) -> Submission:
+    """Records the TA's zip, or why it was not read. A zip is recorded once, however it came."""
+    own = select(Submission).filter_by(student_id=student.id, archive=digest, refusal=refusal)
+    submission = session.scalar(own.where(Submission.source != Source.DRY_RUN).order_by(Submission.id))
+    if submission is None:
+        submission = Submission(
+            student=student, file_name=file_name, archive=digest, refusal=refusal, other_ids=other_ids
+        )
+        session.add(submission)
+        session.flush()
+    return submission
+
+
+def student_named(session: Session, name: str) -> Student:
+    """By ID, or else by pseudonym, full name or email address. Never the reference."""
+    wanted = " ".join(name.split()).casefold()
+    if student := find_student(session, wanted):
+        return student
+    found = [
+        student
+        for student in session.scalars(select(Student).filter_by(is_reference=False).order_by(Student.folded_name))
+        if student.name
+        and wanted in (text.casefold() for text in (student.pseudonym, student.full_name, student.email) if text)
+    ]
+    if len(found) > 1:
+        raise InputError(f"{shown(name)} fits {' and '.join(student.label for student in found)}. Give the ID.")
+    if not found:
+        raise InputError(
+            f"No student has the ID, pseudonym, name or address {shown(name)}. `grader status` lists them."
+        )
+    return found[0]
+
+
+def get_student(session: Session, student_id: int) -> Student:
+    student = session.get(Student, student_id)
+    if student is None or student.is_reference or not student.name:
+        raise InputError("There is no such student.")
+    return student

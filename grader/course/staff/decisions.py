@@ -1,0 +1,124 @@
+"""What the TA decides about a submission. `number` is the one that they looked at; None takes whichever counts."""
+
+from sqlalchemy import delete, select
+
+from grader.course.changes import Change, changing
+from grader.course.counting.offers import history_of, offer
+from grader.course.counting.rule import Act, Verdict
+from grader.course.grades.marks import tidy_reason
+from grader.course.outcomes import outcome_of
+from grader.course.ranks.holds import Holds
+from grader.course.roster.enrolment import get_student
+from grader.course.store.database import Database, insert_if_absent
+from grader.course.store.schema import Entry, Exclusion, Job, Release, Submission
+from grader.errors import InputError
+from grader.homework import KINDS, Kind
+from grader.plural import count
+
+_MOST_DAYS_LATE = 365
+
+
+def parse_kind(text: str) -> Kind:
+    for kind in KINDS:
+        if kind.casefold() == text.strip().casefold():
+            return kind
+    raise InputError(f"Choose the model: {' or '.join(KINDS)}.")
+
+
+def exclude(
+    database: Database, student_id: int, kind: Kind | None, reason: str, by: str, number: int | None = None
+) -> int:
+    """Takes one model of the submission that counts out of every ranking, or with None both. Returns its number."""
+    reason, kinds = tidy_reason(reason, needed_for="An exclusion"), [kind] if kind else KINDS
+    with changing(database, by, student_id) as change:
+        entry = _counted(change, student_id, number)
+        for each in kinds:
+            change.session.merge(Exclusion(submission_id=entry.submission_id, kind=each, reason=reason))
+        change.record("excluded a score", student_id, f"{' and '.join(kinds)} of submission {entry.number}: {reason}")
+        return entry.number
+
+
+def release(
+    database: Database,
+    student_id: int,
+    by: str,
+    kind: Kind | None = None,
+    number: int | None = None,
+    lift_exclusion: bool = True,
+) -> list[str]:
+    """Lets scores of the submission that counts rank, and returns which.
+
+    With no `kind`, those that are held; only where none is, those that are excluded.
+    """
+    with changing(database, by, student_id) as change:
+        entry = _counted(change, student_id, number)
+        kinds = [kind] if kind else [*KINDS]
+        released = _release_held(change, entry, kinds)
+        if lift_exclusion and (kind or not released):
+            own = Exclusion.submission_id == entry.submission_id, Exclusion.kind.in_(kinds)
+            lifted = change.session.scalars(delete(Exclusion).where(*own).returning(Exclusion.kind)).all()
+            released += [f"excluded {each} score" for each in lifted] + _release_held(change, entry, [*lifted])
+        if released:
+            change.record("released a score", student_id, f"Submission {entry.number}: {', '.join(released)}")
+        return released
+
+
+def pick(database: Database, student_id: int, number: int | None, by: str) -> None:
+    """Makes that submission count, until a later hand-in beats it. None leaves the choice to the rule again."""
+    with changing(database, by, student_id) as change:
+        history = history_of(change.session, get_student(change.session, student_id).id)
+        if number is None:
+            if history.decision:
+                offer(change.session, Act.UNPICKED, history.decision.submission)
+                change.record("unpicked", student_id, f"submission {history.number(history.decision.submission)}")
+            return
+        submission = _numbered(change, student_id, number)
+        if history.candidates[submission.id].verdict is Verdict.FAILED:
+            raise InputError(f"No model of submission {number} has a score, so it cannot be picked.")
+        offer(change.session, Act.NAMED, submission.id)
+        change.record("picked", student_id, f"submission {number}")
+
+
+def set_days_late(database: Database, student_id: int, days: int | None, by: str, number: int | None = None) -> int:
+    """In place of what the clock or the LMS says; None goes back to that. Returns the submission's number."""
+    if days is not None and not 0 <= days <= _MOST_DAYS_LATE:
+        raise InputError(f"The days late must be from 0 to {_MOST_DAYS_LATE}.")
+    with changing(database, by, student_id) as change:
+        number = _counted(change, student_id, None).number if number is None else number
+        _numbered(change, student_id, number).days_late = days
+        entered = "as the clock or the LMS says" if days is None else count(days, "day")
+        change.record("set the days late", student_id, f"Submission {number}: {entered}")
+        return number
+
+
+def _release_held(change: Change, entry: Entry, kinds: list[Kind]) -> list[str]:
+    session, settings, released = change.session, change.settings, []
+    # Students may still be looking at the board of an earlier edition.
+    shown = Job.edition_key.in_((settings.edition_key, settings.board_edition_key))
+    for job in session.scalars(select(Job).where(Job.submission_id == entry.submission_id, shown)).all():
+        outcome = outcome_of(job.submission, job, Holds(session, job.edition, entry.student_id))
+        for kind in kinds:
+            for part in (part for part, score in outcome.of(kind).items() if score.held):
+                which = {"submission_id": entry.submission_id, "part": part, "kind": kind}
+                insert_if_absent(session, Release, days=job.edition.days(part), **which)
+                released.append(f"{kind} score on the {part} days")
+    return list(dict.fromkeys(released))
+
+
+def _counted(change: Change, student_id: int, number: int | None) -> Entry:
+    label, entry = get_student(change.session, student_id).label, change.session.get(Entry, student_id)
+    if entry is None:
+        raise InputError(f"{label} has not handed in.")
+    if number not in (None, entry.number):
+        raise InputError(
+            f"Nothing was changed: {label}'s submission {entry.number} counts now, not {number}. Read that."
+        )
+    return entry
+
+
+def _numbered(change: Change, student_id: int, number: int) -> Submission:
+    own = list(history_of(change.session, student_id).candidates)
+    if not 1 <= number <= len(own):
+        label = get_student(change.session, student_id).label
+        raise InputError(f"{label} has {count(len(own), 'submission')}, and none with the number {number}.")
+    return change.session.get_one(Submission, own[number - 1])

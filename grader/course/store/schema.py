@@ -1,0 +1,425 @@
+"""The schema. Results are keyed by a hash of all that produced them and never change; a job points at its results."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, Literal
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Double,
+    Enum,
+    ForeignKey,
+    LargeBinary,
+    MetaData,
+    String,
+    Text,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from grader.assignment import Assignment
+from grader.course.counting.rule import Act
+from grader.homework import Kind, Part
+
+MarkItem = Literal["report", "MLP", "LSTM", "total"]
+HASH = String(64)
+WORD = String(16)
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    ERROR = "error"
+
+
+class Source(StrEnum):
+    UPLOAD = "upload"
+    STAFF = "staff"
+    DRY_RUN = "dry-run"
+
+
+def _one_of(words: type[StrEnum]) -> Enum:
+    return Enum(words, native_enum=False, length=16, values_callable=lambda members: [it.value for it in members])
+
+
+def now() -> datetime:
+    """UTC without a zone, which SQLite and PostgreSQL store alike."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def label_of(name: str, qualifier: str) -> str:
+    """No ID holds an `@`, so no zip can claim a student who has a qualifier."""
+    return f"{name}@{qualifier}" if qualifier else name
+
+
+class Base(DeclarativeBase):
+    # SQLite can only migrate constraints that have names.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {str: Text, float: Double, bytes: LargeBinary, datetime: DateTime}
+
+
+class Blob(Base):
+    """A zip, a frozen bundle or a file of prices, under its SHA-256."""
+
+    __tablename__ = "blobs"
+    digest: Mapped[str] = mapped_column(HASH, primary_key=True)
+    content: Mapped[bytes]
+
+
+class Edition(Base):
+    """One set of prices and rules. Scores are compared within an edition only."""
+
+    __tablename__ = "editions"
+    key: Mapped[str] = mapped_column(HASH, primary_key=True)
+    scoring_version: Mapped[int]
+    rules: Mapped[dict[str, Any]] = mapped_column(JSON)
+    training_file: Mapped[str] = mapped_column(ForeignKey("blobs.digest"))
+    context_days: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
+    public_days: Mapped[str] = mapped_column(ForeignKey("blobs.digest"))
+    private_days: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
+    public_last_price_mse: Mapped[float]
+    private_last_price_mse: Mapped[float | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    def days(self, part: Part) -> str | None:
+        return self.public_days if part == "public" else self.private_days
+
+    def last_price_mse(self, part: Part) -> float | None:
+        return self.public_last_price_mse if part == "public" else self.private_last_price_mse
+
+
+class Settings(Base):
+    """One row. Locking it is what makes changes take turns."""
+
+    __tablename__ = "settings"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    version: Mapped[int]
+    grader: Mapped[str] = mapped_column(HASH)
+    """The version of the grader that last read the course's files."""
+    edition_key: Mapped[str] = mapped_column(ForeignKey("editions.key"))
+    board_edition_key: Mapped[str] = mapped_column(ForeignKey("editions.key"))
+    """The edition on the public board. It moves to the current one once that is whole."""
+    closed_at: Mapped[datetime | None]
+    published_at: Mapped[datetime | None]
+    assignment: Mapped[dict[str, Any]] = mapped_column(JSON)
+    postponed: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """The `training` settings and the `training_file` of an edit that waits for the TA's word."""
+    stalled: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
+    """Why a worker can grade nothing. For the TA."""
+    simulated: Mapped[bool]
+
+    edition: Mapped[Edition] = relationship(foreign_keys=edition_key)
+    board_edition: Mapped[Edition] = relationship(foreign_keys=board_edition_key)
+
+    @property
+    def rules(self) -> Assignment:
+        return Assignment.model_validate(self.assignment)
+
+
+class Publication(Base):
+    """Ranks and grades as they were published, with the rules that made them. None is ever changed."""
+
+    __tablename__ = "publications"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    at: Mapped[datetime] = mapped_column(default=now)
+    actor: Mapped[str]
+    edition_key: Mapped[str] = mapped_column(ForeignKey("editions.key"))
+    rules: Mapped[dict[str, Any]] = mapped_column(JSON)
+    results: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """None only in the middle of an upgrade."""
+
+    edition: Mapped[Edition] = relationship()
+
+
+class Student(Base):
+    """The reference is a row apart, so a student whose ID is `reference` is just a student."""
+
+    __tablename__ = "students"
+    __table_args__ = (UniqueConstraint("folded_name", "is_reference"),)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(index=True)
+    """The ID that the hand-in's files are checked against."""
+    qualifier: Mapped[str]
+    """Tells apart people who claim one ID, or none. Empty for the holder of the plain ID."""
+    folded_name: Mapped[str]
+    """The label, without letter case."""
+    is_reference: Mapped[bool]
+    pseudonym: Mapped[str] = mapped_column(unique=True)
+    full_name: Mapped[str] = mapped_column(default="")
+    email: Mapped[str] = mapped_column(default="")
+    lms_ids: Mapped[dict[str, str]] = mapped_column(JSON, default=dict)
+    """From the roster."""
+    on_roster: Mapped[bool] = mapped_column(default=False)
+    extension_until: Mapped[datetime | None]
+    served_at: Mapped[datetime | None]
+    """When a worker last began a job that they wait for. Whoever was served longest ago goes next."""
+
+    accounts: Mapped[list["Account"]] = relationship(back_populates="student")
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name, self.qualifier)
+
+    def rename(self, name: str, qualifier: str) -> None:
+        self.name, self.qualifier, self.folded_name = name, qualifier, label_of(name, qualifier).casefold()
+
+
+class Alias(Base):
+    """The label of a student whom the TA merged into another."""
+
+    __tablename__ = "aliases"
+    folded_name: Mapped[str] = mapped_column(primary_key=True)
+    student_id: Mapped[int] = mapped_column(ForeignKey("students.id"))
+
+
+class Link(Base):
+    """A personal sign-in link. One without a student is a TA's."""
+
+    __tablename__ = "links"
+    token_hash: Mapped[str] = mapped_column(HASH, primary_key=True)
+    student_id: Mapped[int | None] = mapped_column(ForeignKey("students.id"), index=True)
+    name: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    revoked_at: Mapped[datetime | None]
+
+    student: Mapped[Student | None] = relationship()
+
+
+class SignIn(Base):
+    """One browser's session."""
+
+    __tablename__ = "sign_ins"
+    token_hash: Mapped[str] = mapped_column(HASH, primary_key=True)
+    link_hash: Mapped[str] = mapped_column(ForeignKey("links.token_hash"))
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Secret(Base):
+    __tablename__ = "secrets"
+    name: Mapped[str] = mapped_column(HASH, primary_key=True)
+    value: Mapped[str]
+
+
+class Account(Base):
+    """A user of an LMS."""
+
+    __tablename__ = "accounts"
+    __table_args__ = (UniqueConstraint("lms", "user_id"),)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    lms: Mapped[str] = mapped_column(WORD)
+    user_id: Mapped[str]
+    """Canvas's user ID, Moodle's participant ID, Blackboard's username or the address known to Gradescope."""
+    name: Mapped[str]
+    student_id: Mapped[int] = mapped_column(ForeignKey("students.id"), index=True)
+
+    student: Mapped[Student] = relationship(back_populates="accounts")
+
+
+class Submission(Base):
+    """One zip, kept for good. One that was too large to read has a refusal in place of an archive."""
+
+    __tablename__ = "submissions"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    student_id: Mapped[int] = mapped_column(ForeignKey("students.id"), index=True)
+    file_name: Mapped[str]
+    archive: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
+    refusal: Mapped[str | None]
+    other_ids: Mapped[str] = mapped_column(default="")
+    """Other people's IDs in the files of a zip that came through no LMS."""
+    received_at: Mapped[datetime] = mapped_column(default=now)
+    source: Mapped[Source] = mapped_column(_one_of(Source), default=Source.STAFF)
+    quick_findings: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list, deferred=True)
+    """What could be said of an upload without running it."""
+    needs_preview: Mapped[bool] = mapped_column(default=False, index=True)
+    days_late: Mapped[int | None]
+    """As the TA entered them."""
+    replaces: Mapped[int | None]
+    """Of a zip that the TA filed: the submission whose lateness it takes over."""
+
+    student: Mapped[Student] = relationship()
+    attempt: Mapped["Attempt | None"] = relationship(back_populates="submission")
+
+
+class Attempt(Base):
+    """What an LMS says of a submission."""
+
+    __tablename__ = "attempts"
+    submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), index=True)
+    order: Mapped[int] = mapped_column(BigInteger)
+    """Larger for a later attempt of this account, and 0 where the LMS does not say."""
+    late: Mapped[bool | None]
+    submitted_at: Mapped[str | None]
+    """ISO 8601. Without an offset it is the LMS's local time."""
+
+    submission: Mapped[Submission] = relationship(back_populates="attempt")
+    account: Mapped[Account] = relationship()
+
+
+class StoredOffer(Base):
+    """Rows are only ever added, and their order is that of their ids, whatever the clock did."""
+
+    __tablename__ = "offers"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), index=True)
+    act: Mapped[Act] = mapped_column(_one_of(Act))
+    at: Mapped[datetime]
+    found_in: Mapped[str | None] = mapped_column(HASH)
+    """Names the TA's folder, so that reading it again offers only what has changed there."""
+
+
+class Entry(Base):
+    """What the offers come to, for the queue and the boards. Only the recount writes it."""
+
+    __tablename__ = "entries"
+    student_id: Mapped[int] = mapped_column(ForeignKey("students.id"), primary_key=True)
+    submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), unique=True)
+    number: Mapped[int]
+    days_late: Mapped[int | None]
+    contender_id: Mapped[int | None] = mapped_column(index=True)
+
+
+class Result(Base):
+    __abstract__ = True
+    key: Mapped[str] = mapped_column(HASH, primary_key=True)
+    inputs: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
+    """What produced it. The key is the hash of this."""
+    seconds: Mapped[float]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class StoredPreparation(Result):
+    __tablename__ = "preparations"
+    bundle: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
+    outcome: Mapped[dict[str, Any]] = mapped_column(JSON)
+    """A `Preparation`, less its log."""
+    log: Mapped[str] = mapped_column(JSON, deferred=True)
+    """As JSON, because PostgreSQL's text cannot hold every character that a program can print."""
+
+
+class StoredScore(Base):
+    __tablename__ = "scores"
+    walk_key: Mapped[str] = mapped_column(ForeignKey("walks.key"), primary_key=True)
+    kind: Mapped[Kind] = mapped_column(WORD, primary_key=True)
+    mse: Mapped[float] = mapped_column(index=True)
+    last_price_mse: Mapped[float]
+    coverage: Mapped[float]
+    movement: Mapped[float]
+    forecasts: Mapped[list[float | None]] = mapped_column(JSON, deferred=True)
+
+
+class StoredWalk(Result):
+    __tablename__ = "walks"
+    method: Mapped[str]
+    findings: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    staff_notes: Mapped[list[str]] = mapped_column(JSON, deferred=True)
+
+    scores: Mapped[list[StoredScore]] = relationship(lazy="selectin")
+
+
+class LiteralFigure(Result):
+    __tablename__ = "literal_figures"
+    losses: Mapped[dict[Kind, float]] = mapped_column(JSON)
+
+
+class StoredDryRun(Result):
+    __tablename__ = "dry_runs"
+    outcome: Mapped[dict[str, Any]] = mapped_column(JSON)
+    """A `DryRun`."""
+
+
+class Job(Base):
+    """Grading one submission under one edition. Only the holder of `lease` may change a running job."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (UniqueConstraint("submission_id", "edition_key"),)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"))
+    edition_key: Mapped[str] = mapped_column(ForeignKey("editions.key"))
+    state: Mapped[JobState] = mapped_column(_one_of(JobState), index=True)
+    lease: Mapped[str | None] = mapped_column(HASH)
+    available_at: Mapped[datetime] = mapped_column(default=now)
+    """When a queued job may start, a running job's lease ends, or a job in error is tried again."""
+    faults: Mapped[int] = mapped_column(default=0)
+    last_fault: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
+    """For the TA alone: it may quote a sandbox that saw hidden prices."""
+    takeovers: Mapped[int] = mapped_column(default=0)
+    """How often its lease ran out since it last stored a step."""
+    stage: Mapped[str] = mapped_column(default="")
+    with_private: Mapped[bool] = mapped_column(default=False)
+    """Whether the private days are to be scored too."""
+    rerun: Mapped[str | None] = mapped_column(HASH)
+    """Names a regrade that is under way."""
+    dry_run_key: Mapped[str | None] = mapped_column(ForeignKey("dry_runs.key"))
+    preparation_key: Mapped[str | None] = mapped_column(ForeignKey("preparations.key"))
+    training_walk_key: Mapped[str | None] = mapped_column(ForeignKey("walks.key"))
+    public_walk_key: Mapped[str | None] = mapped_column(ForeignKey("walks.key"), index=True)
+    private_walk_key: Mapped[str | None] = mapped_column(ForeignKey("walks.key"))
+    literal_key: Mapped[str | None] = mapped_column(ForeignKey("literal_figures.key"))
+
+    submission: Mapped[Submission] = relationship()
+    edition: Mapped[Edition] = relationship()
+    preparation: Mapped[StoredPreparation | None] = relationship()
+    dry_run: Mapped[StoredDryRun | None] = relationship()
+    training_walk: Mapped[StoredWalk | None] = relationship(foreign_keys=training_walk_key)
+    public_walk: Mapped[StoredWalk | None] = relationship(foreign_keys=public_walk_key)
+    private_walk: Mapped[StoredWalk | None] = relationship(foreign_keys=private_walk_key)
+    literal: Mapped[LiteralFigure | None] = relationship()
+
+
+class Release(Base):
+    """The TA accepted a held score. It covers one zip on one set of days, and outlives a regrade."""
+
+    __tablename__ = "releases"
+    submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
+    days: Mapped[str] = mapped_column(ForeignKey("blobs.digest"), primary_key=True)
+    part: Mapped[Part] = mapped_column(WORD, primary_key=True)
+    kind: Mapped[Kind] = mapped_column(WORD, primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Exclusion(Base):
+    """The TA keeps one model of one zip out of every ranking."""
+
+    __tablename__ = "exclusions"
+    submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
+    kind: Mapped[Kind] = mapped_column(WORD, primary_key=True)
+    reason: Mapped[str]
+
+
+class Mark(Base):
+    """Points given by hand. They belong to the student, so no upload or regrade touches them."""
+
+    __tablename__ = "manual_marks"
+    student_id: Mapped[int] = mapped_column(ForeignKey("students.id"), primary_key=True)
+    item: Mapped[MarkItem] = mapped_column(WORD, primary_key=True)
+    submission_id: Mapped[int | None]
+    """What counted when they were given. If that turns out to be another student's, they go with it."""
+    points: Mapped[float]
+    reason: Mapped[str]
+    actor: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Event(Base):
+    """Who changed what."""
+
+    __tablename__ = "events"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+    actor: Mapped[str]
+    action: Mapped[str]
+    student_id: Mapped[int | None] = mapped_column(ForeignKey("students.id"), index=True)
+    detail: Mapped[str] = mapped_column(default="")
+
+    student: Mapped[Student | None] = relationship(lazy="joined")

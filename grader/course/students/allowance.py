@@ -1,0 +1,77 @@
+"""Whether a student may hand in at some moment, and how much of the day's quota is left."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
+
+from grader.course.counting.lateness import deadline_of
+from grader.course.jobs.conditions import has_job, has_public_verdict
+from grader.course.store.database import Database
+from grader.course.store.schema import Blob, Job, JobState, Settings, Source, Student, Submission, now
+from grader.intake.archive import MB
+
+_ROOM_IN_QUOTAS = 2
+
+
+@dataclass(frozen=True)
+class Allowance:
+    uploads_left: int
+    dry_runs_left: int
+    bytes_left: int
+    """An upload that fails gives its place back, but not the room that it takes."""
+    deadline: datetime | None
+    """The student's own."""
+    open_until: datetime | None
+    is_late: bool
+    why_shut: str | None
+
+    @property
+    def is_open(self) -> bool:
+        return self.why_shut is None
+
+
+def allowance(database: Database, student_id: int) -> Allowance:
+    with database.reading() as session:
+        return allowance_at(session, student_id, now())
+
+
+def allowance_at(session: Session, student_id: int, moment: datetime) -> Allowance:
+    settings, extension = session.get_one(Settings, 1), session.get_one(Student, student_id).extension_until
+    rules = settings.rules
+    schedule = rules.schedule
+    midnight = datetime.combine(schedule.to_local(moment).date(), time())
+    start, end = schedule.to_utc(midnight), schedule.to_utc(midnight + timedelta(days=1))
+    today = select(func.count(Submission.id)).filter_by(student_id=student_id)
+    today = today.where(Submission.received_at >= start, Submission.received_at < end)
+    uploads, dry_runs = (today.where(Submission.source == source) for source in (Source.UPLOAD, Source.DRY_RUN))
+    stored = uploads.with_only_columns(func.sum(func.length(Blob.content))).where(Blob.digest == Submission.archive)
+    given_up = has_job(Job.edition_key == settings.edition_key, Job.state == JobState.ERROR)
+    unanswered = ~has_job(has_public_verdict())
+
+    def left(taken: Select[int], a_day: int) -> int:
+        # Code can force a fault of ours and be scored on a later try, so faults give back one quota at most.
+        given_back = min(a_day, session.scalars(taken.where(unanswered, given_up)).one())
+        return max(0, a_day + given_back - session.scalars(taken).one())
+
+    deadline = deadline_of(schedule, extension)
+    open_until = deadline + timedelta(days=schedule.late_days) if deadline else None
+    why_shut = None
+    # An upload that was whole before the close, and is only being stored after it, is taken.
+    if settings.closed_at and not moment < settings.closed_at <= now():
+        open_until = extension
+        why_shut = None if extension and moment <= extension else "The course is closed."
+    elif open_until and moment > open_until:
+        why_shut = f"The deadline has passed: uploads ended on {schedule.to_local(open_until):%Y-%m-%d at %H:%M}."
+    return Allowance(
+        uploads_left=left(
+            uploads.where(unanswered | has_job(Job.public_walk_key.is_not(None))), schedule.uploads_a_day
+        ),
+        dry_runs_left=left(dry_runs, schedule.dry_runs_a_day),
+        bytes_left=_ROOM_IN_QUOTAS * schedule.uploads_a_day * rules.limits.zip_mb * MB - (session.scalar(stored) or 0),
+        deadline=deadline or (extension if settings.closed_at else None),
+        open_until=open_until,
+        is_late=deadline is not None and moment > deadline,
+        why_shut=why_shut,
+    )

@@ -1,0 +1,39 @@
+"""A browser's session. Its cookie holds a token of its own, which ends when it signs out or its link is revoked."""
+
+import secrets
+from datetime import timedelta
+
+from sqlalchemy import bindparam, delete
+
+from grader.course.store.database import Database, insert_if_absent
+from grader.course.store.schema import Link, Secret, SignIn, now
+from grader.course.students.links import HOLDERS, Holder, hash_token, holder_of
+
+LIFETIME = timedelta(days=30)
+_SIGNED_IN = HOLDERS.join(SignIn, SignIn.link_hash == Link.token_hash).where(
+    SignIn.token_hash == bindparam("token_hash")
+)
+
+
+def sign_in(database: Database, link_hash: str) -> str:
+    token = secrets.token_urlsafe()
+    with database.writing() as session:
+        session.execute(delete(SignIn).where(SignIn.created_at < now() - 2 * LIFETIME))
+        session.add(SignIn(token_hash=hash_token(token), link_hash=link_hash))
+    return token
+
+
+def sign_out(database: Database, token: str) -> None:
+    with database.writing() as session:
+        session.execute(delete(SignIn).filter_by(token_hash=hash_token(token)))
+
+
+def signed_in(database: Database, token: str) -> Holder | None:
+    return holder_of(database, _SIGNED_IN, hash_token(token))
+
+
+def session_key(database: Database) -> str:
+    """Signs the cookies. It is drawn once for each course."""
+    with database.writing() as session:
+        insert_if_absent(session, Secret, name="session", value=secrets.token_hex(32))
+        return session.get_one(Secret, "session").value

@@ -1,0 +1,118 @@
+"""One board written out as JSON, CSV and pages, once for all its readers."""
+
+import gzip
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from flask import get_template_attribute
+from markupsafe import Markup
+
+from grader.course.ranks.boards import Board
+from grader.course.ranks.ranking import Contest, Ranking, Row
+from grader.spreadsheet import csv_bytes
+
+_ABOUT = ("title", "simulated", "final", "days", "first_minute", "students", "waiting")
+
+
+@dataclass(frozen=True)
+class Body:
+    plain: bytes
+
+    @cached_property
+    def gzipped(self) -> bytes:
+        return gzip.compress(self.plain, compresslevel=1, mtime=0)
+
+    @cached_property
+    def tag(self) -> str:
+        return hashlib.sha256(self.plain).hexdigest()
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The ratios that the interval graphic spans. It is fitted to the front of the field, where the gaps are small."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Axis":
+        rows = ranking.rows
+        middle = min(rows[len(rows) * 2 // 3].interval[1], 1.25)
+        low = min(0.99, *(row.interval[0] for row in rows))
+        return cls(low, max(1.01, middle, *(min(row.interval[1], 2) for row in rows if row.tied_with_leader)))
+
+    def x(self, ratio: float) -> str:
+        """A ratio past the end is drawn at the edge."""
+        return f"{min(3 + 90 * (ratio - self.low) / (self.high - self.low), 100):.1f}%"
+
+
+class Table:
+    """One ranking's rows. Only the reader's own row is rendered for them."""
+
+    def __init__(self, board: Board, contest: Contest, published: bool) -> None:
+        self.board, self.published, self.ranking = board, published, board.rankings[contest]
+        self.axis = Axis.of(self.ranking)
+        self._render = get_template_attribute("board/row.html", "table_row")
+        self._rows: list[str] = [self._render(row, self.axis, board.final, False) for row in self.ranking.rows]
+        counts = self.ranking.ranked, self.ranking.held, self.ranking.unscored
+        self.tag = Body(repr((_about(board), contest, published, counts, self._rows)).encode()).tag
+        self.shared_pages: dict[str, Body] = {}
+        """By template, as everyone sees them who is not signed in."""
+
+    def rows(self, own: Row | None) -> Markup:
+        return Markup(
+            "".join(
+                self._render(row, self.axis, self.board.final, True) if row is own else text
+                for row, text in zip(self.ranking.rows, self._rows, strict=True)
+            )
+        )
+
+
+def as_json(board: Board) -> Body:
+    rankings = {
+        contest: {
+            "ranked": ranking.ranked,
+            "held": ranking.held,
+            "unscored": ranking.unscored,
+            "rows": [_fields(row, board.final) for row in ranking.rows],
+        }
+        for contest, ranking in board.rankings.items()
+    }
+    return Body(json.dumps(_about(board) | {"rankings": rankings}).encode())
+
+
+def as_csv(board: Board) -> Body:
+    records = [
+        {"ranking": contest} | _fields(row, board.final)
+        for contest, ranking in board.rankings.items()
+        for row in ranking.rows
+    ]
+    return Body(csv_bytes([list(records[0]), *(list(record.values()) for record in records)]))
+
+
+def _about(board: Board) -> dict[str, Any]:
+    return {name: getattr(board, name) for name in _ABOUT}
+
+
+def _fields(row: Row, final: bool) -> dict[str, Any]:
+    """Named one by one, so that nothing added to a row becomes public by itself."""
+    fields = {
+        "rank": row.rank,
+        "name": row.name,
+        "role": row.role,
+        "mse": row.mse,
+        "ratio": _shown(row.ratio),
+        "ratio_low": _shown(row.interval[0]),
+        "ratio_high": _shown(row.interval[1]),
+        "tied_with_leader": row.tied_with_leader,
+        "coverage": _shown(row.coverage),
+    }
+    return fields | ({"public_rank": row.public_rank, "move": row.move} if final else {})
+
+
+def _shown(figure: float) -> float:
+    """Further digits would tell a reader nothing, except about the hidden prices."""
+    return float(f"{figure:.6g}")

@@ -1,0 +1,87 @@
+"""The class at a glance, the steps of the course, and the record."""
+
+from flask import abort, render_template, request
+
+from grader.course import lifecycle, retraining
+from grader.course.events import events
+from grader.course.jobs import queue
+from grader.course.jobs.stalls import why_stalled
+from grader.course.snapshot import snapshot
+from grader.course.staff import overview
+from leaderboard import auth
+from leaderboard.staff.blueprint import pages
+from leaderboard.staff.forms import Done, actor, form_of, require_as_seen, require_confirmation, typed
+
+_LATEST_EVENTS = 500
+
+
+@pages.app_template_global()
+def draft_notice() -> str | None:
+    return snapshot(auth.database()).draft_notice
+
+
+@pages.get("/")
+def index() -> str:
+    course = snapshot(auth.database())
+    groups = {"all": ("Students", course.students), **overview.groups(course.students)}
+    show, code = request.args.get("show", "all"), request.args.get("finding")
+    _, listed = groups.get(show) or abort(404, "The class has no such group.")
+    if code:
+        listed = [it for it in listed if it.work and any(item.code == code for item in it.work.outcome.findings)]
+    return render_template(
+        "staff/index.html",
+        course=course,
+        groups=groups,
+        show=show,
+        code=code,
+        listed=listed,
+        findings=overview.commonest_findings(course.students),
+        fingerprint=lifecycle.fingerprint(course),
+        retraining=retraining.due(auth.database()),
+        stalled=why_stalled(auth.database()),
+        queued=queue.unfinished(auth.database()),
+    )
+
+
+@form_of(index, "/close")
+def close() -> Done:
+    lifecycle.close(auth.database(), actor())
+    return Done("The course is closed. Each submission that counts is scored on the private days.")
+
+
+@form_of(index, "/reopen")
+def reopen() -> Done:
+    course = snapshot(auth.database())
+    require_as_seen((course.phase, course.publications))
+    if course.published:
+        require_confirmation()
+    lifecycle.reopen(auth.database(), actor())
+    return Done("The course is open again. The deadline and extensions still apply.")
+
+
+@form_of(index, "/publish")
+def publish() -> Done:
+    require_confirmation()
+    lifecycle.publish(auth.database(), actor(), typed("fingerprint"))
+    return Done("The final board is published.")
+
+
+@form_of(index, "/regrade")
+def regrade_all() -> Done:
+    require_confirmation()
+    require_as_seen(retraining.due(auth.database()))
+    queued = retraining.regrade(auth.database(), actor())
+    return Done(f"Queued {queued} for a regrade. Each old result stands until the new one is there.")
+
+
+@form_of(index, "/retrain")
+def retrain() -> Done:
+    require_as_seen(retraining.due(auth.database()))
+    queued = len(retraining.retrain(auth.database(), actor()).submissions)
+    return Done(f"Queued {queued} to be trained again. The old results stand meanwhile.")
+
+
+@pages.get("/record")
+def record() -> str:
+    latest = events(auth.database(), limit=None if "all" in request.args else _LATEST_EVENTS)
+    return render_template("staff/record.html", events=latest, cut=len(latest) == _LATEST_EVENTS)

@@ -1,0 +1,86 @@
+"""The rule of what counts, over any list of offers."""
+
+from dataclasses import replace
+from itertools import product
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.course.counting.rule import Act, Candidate, History, Offer, Verdict
+
+FAILED, PENDING, PARTIAL, COMPLETE = Verdict
+seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
+IDS = range(1, 6)
+
+
+@st.composite
+def histories(draw, acts=tuple(set(Act) - {Act.KEPT}), verdicts=tuple(Verdict)):
+    candidate = st.builds(Candidate, st.sampled_from(verdicts), st.sampled_from([0, 0, 1, 2, None]))
+    offers = st.lists(st.builds(Offer, st.sampled_from(sorted(acts)), st.sampled_from(IDS)), max_size=9)
+    return History(draw(offers), {key: draw(candidate) for key in IDS})
+
+
+def offered(history):
+    return [offer.submission for offer in history.offers if offer.act is not Act.UNPICKED]
+
+
+def with_verdicts(history, verdicts):
+    changed = {key: replace(history.candidates[key], verdict=verdict) for key, verdict in verdicts.items()}
+    return replace(history, candidates=history.candidates | changed)
+
+
+@seeded
+@given(histories())
+def test_one_that_was_offered_counts_and_a_failed_one_never_displaces_a_working_one(history):
+    assert history.counted in (offered(history) or [None])
+    if any(history.candidates[key].verdict >= PARTIAL for key in offered(history)):
+        assert history.candidates[history.counted].verdict >= PARTIAL
+
+
+@seeded
+@given(histories(acts=[Act.UPLOADED, Act.FILED], verdicts=[FAILED, PARTIAL, COMPLETE]))
+def test_without_a_pick_it_is_the_latest_on_time_or_else_the_earliest_late(history):
+    own, in_order = history.candidates, list(dict.fromkeys(reversed(offered(history))))[::-1]
+    best = [key for key in in_order if own[key].verdict == max(own[other].verdict for other in in_order)]
+    on_time = [key for key in best if own[key].days_late == 0]
+    late = sorted(best, key=lambda key: own[key].days_late or 1)
+    assert history.counted == (on_time[-1] if on_time else late[0] if late else None)
+
+
+@seeded
+@given(histories(), st.sampled_from(IDS), st.sampled_from(IDS))
+def test_a_working_pick_outranks_later_uploads_and_an_unpick_leaves_no_trace(history, picked, later):
+    history = history.after(Act.UPLOADED, picked)
+    after = history.after(Act.PICKED, picked).after(Act.UPLOADED, later)
+    without = history.after(Act.UNPICKED, picked).after(Act.UPLOADED, later)
+    assert after.after(Act.UNPICKED, picked).counted == without.counted
+    if history.candidates[picked].verdict >= PARTIAL:
+        assert after.counted == picked
+    elif without.candidates[without.counted].verdict >= PARTIAL:
+        assert after.counted == without.counted
+
+
+@seeded
+@given(histories(acts=tuple(Act)))
+def test_once_nothing_contends_no_verdict_to_come_changes_what_counts(history):
+    waiting = [key for key in IDS if history.candidates[key].verdict is PENDING]
+    if history.contender:
+        assert history.contender in waiting
+    elif history.counted not in waiting:
+        for verdicts in product([FAILED, PARTIAL, COMPLETE], repeat=len(waiting)):
+            assert with_verdicts(history, dict(zip(waiting, verdicts, strict=True))).counted == history.counted
+
+
+@seeded
+@given(histories(verdicts=[FAILED, PARTIAL, COMPLETE]))
+def test_each_that_does_not_count_is_told_which_does(history):
+    for key in offered(history):
+        assert (f"Submission {history.counted} counts" in history.why_not(key)) == (key != history.counted)
+
+
+@seeded
+@given(st.permutations(IDS), st.tuples(*[st.sampled_from([FAILED, PARTIAL, COMPLETE])] * len(IDS)))
+def test_an_lmss_attempts_come_to_the_same_in_whatever_order_they_are_filed(order, verdicts):
+    candidates = {key: Candidate(verdict, lms_order=key) for key, verdict in zip(IDS, verdicts, strict=True)}
+    offers = [Offer(Act.FILED if key == max(order[: at + 1]) else Act.SHELVED, key) for at, key in enumerate(order)]
+    assert History(offers, candidates).counted == History([Offer(Act.FILED, key) for key in IDS], candidates).counted

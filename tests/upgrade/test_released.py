@@ -1,0 +1,117 @@
+"""Courses and backups that a released grader made. Its code is taken from this repository's history."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from grader.course import retraining
+from grader.course.events import events
+from grader.course.folder import Course
+from grader.course.grades import exports
+from grader.course.snapshot import final_board, grades, public_board, snapshot
+from grader.course.staff import decisions
+from grader.course.store.backup import restore
+from grader.course.store.schema import Base
+from leaderboard import create_app
+from tests.cluster.servers import missing
+from tests.course.support import grade, reports, upload, work
+from tests.leaderboard.support import signed_in
+
+RELEASE = "4c4233f"
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parents[1], capture_output=True)
+    if archive.returncode:
+        missing(f"This checkout's history lacks the commit {RELEASE}.")
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder)
+    return folder
+
+
+def made_by(released, folder, phase, engine):
+    command = [sys.executable, HERE / "released_course.py", folder, phase, engine]
+    environment = os.environ | {"PYTHONPATH": str(released)}
+    held = json.loads(subprocess.run(command, cwd=released, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+    return held | {"grades": table(held["grades"])}
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text)).fillna("").to_dict("records")
+
+
+def rows(board):
+    return {
+        contest: [[row.name, row.rank, row.mse, row.tied_with_leader, *row.interval] for row in ranking.rows]
+        for contest, ranking in board.rankings.items()
+    }
+
+
+def holds(course):
+    return {
+        "counted": {label: member.work.submission_id for label, member in reports(course).items()},
+        "grades": table(exports.plain_csv(grades(course.database)).decode("utf-8-sig")),
+        "public": rows(public_board(course.database)),
+        "final": rows(final_board(course.database, preview=True)),
+    }
+
+
+@pytest.mark.parametrize(
+    ("phase", "engine"), [("open", "sqlite"), ("published", "sqlite"), ("published", "postgresql")]
+)
+def test_a_released_course_and_its_backup_open_as_they_were(released, scripted, request, tmp_path, phase, engine):
+    if engine == "postgresql":
+        request.getfixturevalue("empty_database")
+    held = made_by(released, tmp_path / "course", phase, engine)
+    tokens = held.pop("tokens")
+    assert held["grades"][0]["Status"] == ("provisional" if phase == "open" else "graded")
+    restore(tmp_path / "backup.zip", tmp_path / "restored")
+    for folder in "course", "restored":
+        with Course(tmp_path / folder) as course:
+            with course.database.engine.connect() as connection:
+                assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+            assert holds(course) == held
+            app = create_app(course.database, course)
+            assert signed_in(app, tokens["s1"]).get("/me").text.count("Submission 2") == 1
+            assert signed_in(app, tokens["Sample TA"]).get("/staff/").status_code == 200
+
+            scripted.calls.clear()
+            grade(course)
+            assert {step for _, step in scripted.calls} == {"training day", "public", "private", "literal"}
+            assert holds(course) == held
+            assert "another version of the grader" in str(retraining.due(course.database))
+            kept = {event.student.label for event in events(course.database) if event.action.startswith("kept what")}
+            assert kept == {"s5", "s6", "s7", "s9"}
+
+
+def test_an_upgrade_that_scores_otherwise_is_only_a_draft(released, scripted, tmp_path, monkeypatch):
+    held = made_by(released, tmp_path / "course", "published", "sqlite")
+    del held["tokens"]
+    score = scripted.score
+    monkeypatch.setattr("grader.pipeline.score", lambda bundle, *rest: score(bundle.replace(b"1.5]", b"9.5]"), *rest))
+    with Course(tmp_path / "course") as course:
+        grade(course)
+        assert holds(course) == held
+        assert "s1" in [item.student for item in snapshot(course.database).differences]
+
+
+def test_what_an_upgrade_kept_follows_the_rule_again_when_asked_or_after_an_upload(released, scripted, tmp_path):
+    before = made_by(released, tmp_path / "course", "open", "sqlite")["counted"]
+    with Course(tmp_path / "course") as course:
+        grade(course)
+        decisions.pick(course.database, reports(course)["s6"].student_id, None, "Sample TA")
+        later = upload(course, "s5", (1.9, 1.9))
+        work(course)
+        assert holds(course)["counted"] == before | {"s6": before["s6"] - 1, "s5": later}
