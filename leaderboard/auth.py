@@ -40,6 +40,8 @@ def identify() -> None:
 
 def after_a_second_tap() -> ResponseReturnValue | None:
     """The first tap ended the session that the form's token is of, and has done what was asked."""
+    if request.method != "POST":
+        return None
     if request.endpoint == "auth.confirm" and g.holder and request.form.get("link") == g.holder.link_hash:
         return _go_home()
     return _go_home() if request.endpoint == "auth.sign_out" and not g.holder else None

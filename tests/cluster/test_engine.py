@@ -60,7 +60,7 @@ def test_a_submission_gets_its_score_through_a_kill_of_the_engine(engine, tmp_pa
     open_backend(choice="docker")
     with Course(short_course(tmp_path)) as course:
         (course.inbox / "hw4_s1.zip").write_bytes(handin("s1"))
-        collect(course, [], course.assignment().limits)
+        collect(course, [])
         with grader("serve", "--course", tmp_path, "--port=0", "--jobs=1", sandbox="docker") as server:
             try:
                 until(lambda: "public" in jobs(course)[0].stage and sandboxes(), 600)

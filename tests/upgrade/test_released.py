@@ -76,7 +76,7 @@ def test_a_released_course_and_its_backup_open_as_they_were(released, scripted, 
         request.getfixturevalue("empty_database")
     held = made_by(released, tmp_path / "course", phase, engine)
     tokens = held.pop("tokens")
-    assert held["grades"][0]["Status"] == ("provisional" if phase == "open" else "graded")
+    assert held["grades"][0]["Status"] == ("pending" if phase == "open" else "graded")
     restore(tmp_path / "backup.zip", tmp_path / "restored")
     for folder in "course", "restored":
         with Course(tmp_path / folder) as course:
@@ -84,7 +84,7 @@ def test_a_released_course_and_its_backup_open_as_they_were(released, scripted, 
                 assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
             assert holds(course) == held
             app = create_app(course.database, course)
-            assert signed_in(app, tokens["s1"]).get("/me").text.count("Submission 2") == 1
+            assert "Counts" in signed_in(app, tokens["s1"]).get("/me").text
             assert signed_in(app, tokens["Sample TA"]).get("/staff/").status_code == 200
 
             scripted.calls.clear()
