@@ -17,7 +17,8 @@ from grader.homework import MINUTES_A_DAY
 
 NEVER_DEDUCTED = {
     **dict.fromkeys(
-        ("pdf-unreadable", "pdf-no-text", "pdf-not-read", "grader-fault"), "tells what the grader could not do"
+        ("pdf-unreadable", "pdf-no-text", "pdf-not-read", "grader-fault", "not-followed"),
+        "tells what the grader could not do",
     ),
     **dict.fromkeys(("student-id-missing", "student-id-conflict"), "is given by `grader check` alone"),
     "training-day-failure": "is about a day that gives no points",

@@ -39,7 +39,7 @@ def check(
     folders = [*([train.parent] if train else []), Path(), hand_in.parent, hand_in]
     rules = rules or _look_for(_RULES_FILE, folders)
     assignment = read_assignment(rules) if rules else Assignment()
-    archive, seen = _preview(hand_in, assignment.limits)
+    archive, seen = _preview(hand_in, assignment.limits, assignment.training.runtime)
     if quick or archive is None:
         readiness = Readiness(seen.student, seen.findings, assignment.limits)
     else:
@@ -55,7 +55,7 @@ def _look_for(name: str, folders: list[Path]) -> Path | None:
     return next((folder / name for folder in folders if (folder / name).is_file()), None)
 
 
-def _preview(path: Path, limits: "Limits") -> tuple[bytes | None, "Preview"]:
+def _preview(path: Path, limits: "Limits", runtime: str) -> tuple[bytes | None, "Preview"]:
     """The zip is None where there is nothing to run."""
     from grader.findings import finding
     from grader.intake.disk import read_within_limits
@@ -63,7 +63,7 @@ def _preview(path: Path, limits: "Limits") -> tuple[bytes | None, "Preview"]:
 
     name = f"{path.resolve().name}.zip" if path.is_dir() else path.name
     archive, refusal = read_within_limits(path, limits)
-    seen = preview(name, archive or b"", limits)
+    seen = preview(name, archive or b"", limits, runtime)
     if refusal:
         return None, Preview(seen.student, [], [finding("zip-too-large", refusal)])
     runnable = all(item.severity != "error" or item in seen.about_id for item in seen.findings)

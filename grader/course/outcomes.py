@@ -90,6 +90,11 @@ class Outcome:
     def held(self) -> list[Kind]:
         return [kind for kind in KINDS if any(score.held for score in self.of(kind).values())]
 
+    def may_be_our_fault(self, kind: Kind) -> bool:
+        """It has no score because a step of ours broke beside the code. No retry mends that, and it is no zero."""
+        is_open = not self.of(kind) and kind not in self.excluded
+        return is_open and any(item.code == "not-followed" and item.model in (kind, None) for item in self.found)
+
     def of(self, kind: Kind) -> dict[Part, Scored]:
         return {part: self.scores[part][kind] for part in PARTS if kind in self.scores.get(part, {})}
 

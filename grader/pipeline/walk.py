@@ -8,6 +8,7 @@ from grader.homework import Kind, Part
 from grader.pipeline.bundle import Bundle, Method
 from grader.pipeline.models import NoForecast, SavedModel, predict_together
 from grader.pipeline.preprocessing import Preprocessing, same_rows
+from grader.pipeline.rehearsal import with_proven_method
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import HiddenDays, TrainingFile
 from grader.remote import Stopped
@@ -38,6 +39,8 @@ class Forecasts:
 
 
 def walk(bundle: Bundle, training: TrainingFile, timeline: Timeline, sandboxes: Sandboxes) -> Forecasts:
+    sandboxes.admit(timeline.history, ())  # A sandbox that has seen these days must not choose how to walk them.
+    bundle = with_proven_method(bundle, training, sandboxes)
     try:
         return _Walk(bundle, training, timeline, sandboxes).run()
     except _SpeedUpFailed:

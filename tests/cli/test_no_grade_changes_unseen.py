@@ -335,3 +335,11 @@ def test_an_excluded_hand_in_on_which_the_grader_fails_waits_for_nothing(ta, tot
     ta("mark", "r1", 30)
     ta("close")
     assert ("The grades are final" in ta("publish"), totals()) == (True, {"r1": 30})
+
+
+def test_code_that_the_grader_could_not_follow_is_no_zero_until_the_ta_says_so(ta, totals, course):
+    ta("grade", hand_in(course, "r1", (2, 2), None, code="not-followed", found="A step broke."))
+    ta("mark", "r1", 30)
+    assert (totals(), "Code not followed (1): r1" in ta("status")) == ({"r1": None}, True)
+    ta("exclude", "r1", "--model", "LSTM", "--reason", "It replaces NumPy")
+    assert totals() == {"r1": 60}

@@ -182,7 +182,7 @@ class ScriptedPipeline:
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
             script = json.loads(files.read("script.json")) if "script.json" in files.namelist() else REFERENCE_RATIOS
         ready = tuple(kind for kind in KINDS if script[kind])
-        findings = (finding("zip-too-large", script["found"]),) if "found" in script else ()
+        findings = (finding(script.get("code", "zip-too-large"), script["found"]),) if "found" in script else ()
         environment = Environment(sandbox="none", runtime="current", keras="keras3", device="CPU:0", versions={})
         preparation = Preparation(findings=findings, ready=ready, environment=environment, log=script.get("log", ""))
         return preparation, json.dumps(script | {"student": student}).encode() if ready else None

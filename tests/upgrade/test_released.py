@@ -49,7 +49,7 @@ def made_by(released, folder, phase, engine):
 
 
 def table(text):
-    return pd.read_csv(io.StringIO(text)).fillna("").to_dict("records")
+    return pd.read_csv(io.StringIO(text)).astype(object).fillna("").to_dict("records")
 
 
 def rows(board):

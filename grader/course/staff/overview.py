@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from grader.course.members import Member, Work
 from grader.course.outcomes import Status
+from grader.homework import KINDS
 
 _COMMONEST = 10
 _OF_WORK: dict[str, tuple[str, Callable[[Work], object]]] = {
@@ -14,6 +15,7 @@ _OF_WORK: dict[str, tuple[str, Callable[[Work], object]]] = {
     "partial": ("Partly graded", lambda work: work.outcome.status is Status.PARTIAL),
     "waiting": ("Waiting", lambda work: Status.WAITING in (work.outcome.status, work.contender)),
     "error": ("Grader errors", lambda work: Status.ERROR in (work.outcome.status, work.contender)),
+    "unfollowed": ("Code not followed", lambda work: any(map(work.outcome.may_be_our_fault, KINDS))),
     "held": ("Held for review", lambda work: work.outcome.held),
     "excluded": ("Excluded", lambda work: work.outcome.excluded),
 }
