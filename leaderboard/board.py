@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, g, render_template, request, sessi
 from grader.course.ranks.boards import Board
 from grader.course.ranks.ranking import CONTESTS, DIGITS
 from grader.course.snapshot import snapshot
-from grader.plural import count
+from grader.wording.plural import count
 from leaderboard import auth, board_formats
 from leaderboard.board_formats import Body, Table
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from grader.course.ranks.boards import Board
 from grader.course.ranks.ranking import Contest, Ranking, Row
-from grader.spreadsheet import csv_bytes
+from grader.files.sheet_writing import csv_bytes
 
 _ABOUT = ("title", "simulated", "final", "days", "first_minute", "students", "waiting")
 

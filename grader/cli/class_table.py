@@ -15,7 +15,7 @@ from grader.course.snapshot import Snapshot
 from grader.course.staff.reports import Dossier
 from grader.course.students.student_view import SubmissionView
 from grader.homework import KINDS, PARTS, Kind
-from grader.plural import count
+from grader.wording.plural import count
 
 _LEGEND = (
     "Public and Private are MSE in dollars squared, and Ratio is that over the last price's. Literal is the "

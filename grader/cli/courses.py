@@ -19,7 +19,7 @@ from grader.cli.options import (
 from grader.cli.terminal import SIMULATED, say, tell
 from grader.errors import InputError
 from grader.homework import FEWEST_TRAIN_DAYS
-from grader.plural import count
+from grader.wording.plural import count
 
 if TYPE_CHECKING:
     from grader.prices.days import HiddenDays

@@ -9,7 +9,7 @@ from grader.cli.options import HERE, CourseFolder, StudentName
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
 from grader.homework import KINDS
-from grader.plural import count
+from grader.wording.plural import count
 
 Model = Annotated[str | None, typer.Option(metavar="MLP|LSTM", help="By default, both.")]
 Read = Annotated[

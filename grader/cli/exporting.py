@@ -11,7 +11,7 @@ from grader.cli.opening import opened, student_named
 from grader.cli.options import HERE, CourseFolder
 from grader.cli.terminal import print_indented, say, tell, text
 from grader.errors import InputError
-from grader.plural import count
+from grader.wording.plural import count
 
 if TYPE_CHECKING:
     from grader.course.grades.exports import Filled

@@ -12,7 +12,7 @@ import typer
 from grader.cli.opening import mention_the_draft, work_of
 from grader.cli.options import HERE, CourseFolder, Jobs, StudentName
 from grader.cli.terminal import say
-from grader.plural import count
+from grader.wording.plural import count
 
 if TYPE_CHECKING:
     from grader.course.folder import Course

@@ -9,7 +9,7 @@ from grader.cli.opening import student_named
 from grader.cli.options import HERE, CourseFolder, Jobs
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
-from grader.plural import count
+from grader.wording.plural import count
 
 if TYPE_CHECKING:
     from grader.course.folder import Course

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grader.cli.terminal import say, tell
-from grader.plural import count
+from grader.wording.plural import count
 
 if TYPE_CHECKING:
     from grader.assignment import Assignment

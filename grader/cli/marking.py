@@ -10,7 +10,7 @@ from grader.cli.options import HERE, AnyStudent, CourseFolder, IdColumn, Student
 from grader.cli.private_files import read_table
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
-from grader.plural import count
+from grader.wording.plural import count
 
 Points = Annotated[str | None, typer.Argument(metavar="[POINTS]")]
 Clear = Annotated[bool, typer.Option("--clear", help="Take the mark away.")]

@@ -11,7 +11,7 @@ from grader.cli.options import HERE, LOOPBACK, PORT, AnyStudent, CourseFolder, I
 from grader.cli.private_files import free_name, new_private_file, read_table
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
-from grader.plural import count
+from grader.wording.plural import count
 
 LOCAL_URL = f"http://{LOOPBACK}:{PORT}"
 Url = Annotated[str, typer.Option(metavar="ADDRESS", envvar="GRADER_URL", help="Where people reach the server.")]

@@ -8,8 +8,8 @@ from grader.cli.options import PRIVATE_DAYS, PUBLIC_DAYS
 from grader.cli.terminal import print_findings, tell
 from grader.findings import Finding
 from grader.homework import KINDS, Kind
-from grader.plural import count
 from grader.results import DryRun
+from grader.wording.plural import count
 
 _HIDDEN_DAYS = PUBLIC_DAYS + PRIVATE_DAYS
 # Only a warning, since only a run can show that the import is reached.

@@ -10,7 +10,7 @@ from grader.cli.options import HERE, AnyStudent, CourseFolder, StudentName
 from grader.cli.private_files import free_name, new_private_file
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
-from grader.plural import count
+from grader.wording.plural import count
 
 
 def status(course: CourseFolder = HERE) -> None:

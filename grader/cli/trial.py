@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from grader.assignment import Assignment, Scoring
 from grader.cli.options import TRAIN_DAYS
 from grader.errors import Fault
+from grader.files.zip_writing import zipped
 from grader.homework import KINDS, MINUTES_A_DAY, Keras
 from grader.kit import kit_files
 from grader.pipeline import Sandboxes, dry_run
@@ -13,7 +14,6 @@ from grader.results import DryRun
 from grader.sandbox import gpus, remedies
 from grader.sandbox.interface import Backend
 from grader.sandbox.probes import Verdict
-from grader.zips import zipped
 
 _STUDENT = "doctor1"
 _SEED = 2**127

@@ -6,9 +6,9 @@ from pathlib import Path
 from grader.course.edits import dates_of, same_days
 from grader.course.folder import Course
 from grader.errors import InputError
-from grader.plural import listed
 from grader.prices import take_hidden
 from grader.prices.days import HiddenDays
+from grader.wording.plural import listed
 
 
 @dataclass(frozen=True)

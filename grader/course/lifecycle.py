@@ -8,7 +8,7 @@ from grader.course.snapshot import Phase, Snapshot, snapshot
 from grader.course.store.database import Database, key_of
 from grader.course.store.schema import Job, JobState, Publication, now
 from grader.errors import InputError
-from grader.plural import listed
+from grader.wording.plural import listed
 
 
 def close(database: Database, by: str) -> None:

@@ -15,7 +15,7 @@ from grader.course.store.database import Database
 from grader.course.store.schema import Entry, Job, JobState, Settings, StoredPreparation, now
 from grader.errors import InputError
 from grader.homework import KINDS
-from grader.plural import count
+from grader.wording.plural import count
 
 
 @dataclass(frozen=True)

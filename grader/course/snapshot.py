@@ -17,7 +17,7 @@ from grader.course.ranks.boards import Board, Ranker
 from grader.course.store.database import Database
 from grader.course.store.schema import Edition, Publication, Settings, Student, now
 from grader.homework import PARTS, Part
-from grader.plural import count
+from grader.wording.plural import count
 
 
 class Phase(StrEnum):

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from grader.assignment import Limits
 from grader.errors import InputError
+from grader.files.zip_writing import zip_members
 from grader.findings import Finding, Rejected, finding
-from grader.plural import listed
-from grader.zips import zip_members
+from grader.wording.plural import listed
 
 MB = 2**20
 CODE = (".py", ".ipynb")

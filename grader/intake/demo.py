@@ -12,7 +12,7 @@ from grader.intake import syntax
 from grader.intake.archive import CODE
 from grader.intake.identity import id_in_name
 from grader.intake.sources import MAX_CODE, Source, read_source
-from grader.plural import listed
+from grader.wording.plural import listed
 
 PARAMETERS = ("in_x", "in_y", "mode", "model_type", "header")
 _MAX_FILES_READ = 12

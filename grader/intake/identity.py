@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from grader.assignment import Limits
 from grader.findings import Rejected
 from grader.intake.archive import CODE, unpack
-from grader.plural import listed
+from grader.wording.plural import listed
 
 _MAX_ID = 40
 _HOMEWORK = re.compile(r"(?<![a-z0-9])(?:hw|homework)[ _-]?0?4(?!\d)")
 _REGISTRATION = re.compile(r"[a-z]{1,3}\d{4,}[a-z0-9]*|\d{6,}[a-z0-9]*")
-_COPY_MARK = re.compile(r"(?:-[1-9]\d?|-checkpoint)+$")
+_COPY_SUFFIX = re.compile(r"(?:-[1-9]\d?|-checkpoint)+$")
 _PLACEHOLDER = re.compile(
     r"(?:(?:your|my)?_?(?:student)?_?(?:id)?|[a-z]?x{3,}|demo|final|report|submissions?|code|\d{1,2})"
 )
@@ -74,7 +74,7 @@ def _as_id(text: str) -> str | None:
     # A registration number may have a name or a remark beside it. Digits after a name may be a date.
     numbers = [word for word in words if _REGISTRATION.fullmatch(word) and (word[0].isalpha() or word == words[0])]
     found = numbers[0] if numbers else re.split(r"[^a-z0-9_-]", text.lstrip(" _-[(<"))[0].strip("_-")
-    found = _COPY_MARK.sub("", found)
+    found = _COPY_SUFFIX.sub("", found)
     return None if _PLACEHOLDER.fullmatch(found) or len(found) > _MAX_ID else found
 
 
@@ -87,4 +87,4 @@ def _ids_in_files(files: dict[str, bytes]) -> set[str]:
         names = {id_in_name(path) for path in files if path.lower().endswith((".ipynb", ".pdf"))}
     ids = {found for found in functions | names if found}
     # A draft such as hw4_alice_old.ipynb is no second person.
-    return {found for found in ids if not any(found[: mark.start()] in ids for mark in re.finditer("[_-]", found))}
+    return {found for found in ids if not any(found[: joint.start()] in ids for joint in re.finditer("[_-]", found))}

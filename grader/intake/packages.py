@@ -8,10 +8,10 @@ from grader import runtimes
 from grader.findings import Finding, finding
 from grader.intake import syntax
 from grader.intake.handin import Cell, HandIn
-from grader.plural import listed
 from grader.runner import stand_ins
 from grader.runner.toplevel.plan import make_plan
 from grader.runner.toplevel.syntax import imports
+from grader.wording.plural import listed
 
 # The modules of the pinned distributions whose names do not tell them.
 _MODULES = {

@@ -6,10 +6,10 @@ from grader.intake import form, python2, syntax
 from grader.intake.archive import unpack
 from grader.intake.demo import find_demo
 from grader.intake.dialect import choose_keras
-from grader.intake.folder import Folder, helpers_of
 from grader.intake.handin import Cell, HandIn, Program
 from grader.intake.sources import MAX_PYTHON2, Source
-from grader.plural import listed
+from grader.intake.student_folder import Folder, helpers_of
+from grader.wording.plural import listed
 
 _MAX_REASONS = 5
 

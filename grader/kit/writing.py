@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.zips import zipped
+from grader.files.zip_writing import zipped
 
 
 def write_kit(files: Mapping[str, bytes], out: Path) -> None:

@@ -4,11 +4,11 @@ import io
 import zipfile
 from dataclasses import dataclass, replace
 
+from grader.files.zip_writing import zipped
 from grader.homework import Keras, Kind
 from grader.intake.handin import Program
 from grader.results import Record
 from grader.scoring.decoy import Extent
-from grader.zips import zipped
 
 
 class Layout(Record):

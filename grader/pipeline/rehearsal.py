@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from grader.checks import failures, signs
-from grader.checks.signs import Sample
+from grader.checks import failures, rehearsed_rows
+from grader.checks.rehearsed_rows import Sample
 from grader.findings import Finding, Rejected, finding
 from grader.homework import MINUTES_A_DAY, Kind
 from grader.pipeline.bundle import Bundle, FrozenModel, Method
@@ -114,7 +114,7 @@ class Rehearsal:
             self.findings.append(failures.stopped(stop, _STEP, self._limits.preprocessing_seconds, self._limits))
         self.bundle = self.bundle.with_plan(models=passed)
         if passed:
-            self.findings += signs.check_speed(self._seconds_a_minute * MINUTES_A_DAY, self._limits)
+            self.findings += rehearsed_rows.check_speed(self._seconds_a_minute * MINUTES_A_DAY, self._limits)
 
     def _find_days(self) -> _Attempt:
         """Adds days to the file for as long as that gives more minutes a row."""
@@ -167,7 +167,7 @@ class Rehearsal:
             if crash := result.crash_that_cost(kind, harmless):
                 raise Rejected(failures.crashed(crash, _STEP, self._limits, [kind]))
         trained, frozen = self._trained[kind], self.bundle.plan.models[kind]
-        verdict = signs.judge(kind, samples, trained.rows, trained.tables.shapes.labels.distinct)
+        verdict = rehearsed_rows.judge(kind, samples, trained.rows, trained.tables.shapes.labels.distinct)
         self.findings += verdict.findings
         seconds, times = self._limits.preprocessing_seconds, []
         try:
@@ -179,7 +179,7 @@ class Rehearsal:
         except NoForecast as error:
             if error.failure:
                 raise Rejected(failures.crashed(error.failure, "Predicting", self._limits, [kind])) from error
-            raise Rejected(signs.not_finite(kind, sample)) from error
+            raise Rejected(rehearsed_rows.not_finite(kind, sample)) from error
         self._seconds_a_minute += float(np.median(times))
         reading = frozen.reading.model_copy(
             update={"look_ahead": verdict.look_ahead, "direction": verdict.direction, "ambiguous": verdict.ambiguous}

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.checks import failures, outputs, tables
+from grader.checks import csv_files, failures, outputs
+from grader.files.zip_writing import zipped
 from grader.findings import Finding, Rejected, finding
 from grader.homework import KINDS, TRAINING_FILE, Keras, Kind, Output
 from grader.intake.handin import HandIn
@@ -17,7 +18,6 @@ from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import TrainingFile
 from grader.remote import Runner, Stopped
 from grader.remote.replies import Entry, Failure, Preprocessed, Save, Started, TablePair, TableShape, Trained
-from grader.zips import zipped
 
 _WORKER = "trainer"
 _REPORT_BYTES = 1 << 20
@@ -151,7 +151,7 @@ class Training:
             try:
                 data, labels = (self._output(changed, kind, output) for output in ("data", "labels"))
                 shapes = self._runner.call(TablePair, "describe", _WORKER, data=data, labels=labels, header=True)
-                self.findings += tables.check_pair(shapes, data, labels, kind)
+                self.findings += csv_files.check_pair(shapes, data, labels, kind)
                 written[kind] = Tables(data, labels, shapes)
             except Rejected as rejection:
                 self.findings.append(rejection.finding)
@@ -187,7 +187,7 @@ class Training:
         if matched := seen.fit and seen.fit.columns:
             learned = {"data": matched.data or reading.data.columns, "labels": matched.labels or reading.labels.columns}
             reading = Reading(**{role: layouts[role] | {"columns": columns} for role, columns in learned.items()})
-        self.findings += tables.check_use(seen, reading.labels.columns, kind)
+        self.findings += csv_files.check_use(seen, reading.labels.columns, kind)
         rows = self._rows(reading)
         self._freeze_folder()
         return TrainedModel(saved, native, save, report, seen, written, reading, rows)
@@ -215,16 +215,16 @@ class Training:
             for kind, model in self.models.items():
                 data, labels = model.tables.data, model.tables.labels
                 if not {data, labels} <= {entry.path for entry in changed if entry.nature == "file"}:
-                    self.findings.append(tables.not_written_without_header(failure))
+                    self.findings.append(csv_files.not_written_without_header(failure))
                     continue
                 shapes = runner.call(TablePair, "describe", _WORKER, data=data, labels=labels, header=False)
-                if remarks := tables.check_without_header(shapes, model.tables.shapes, kind):
+                if remarks := csv_files.check_without_header(shapes, model.tables.shapes, kind):
                     self.findings += remarks
                 elif model.seen.fit:
                     started = runner.call(
                         Started, "start_training", _WORKER, seconds, kind=kind, data=data, labels=labels
                     )
-                    self.findings += tables.check_start_without_header(started, model.seen, kind)
+                    self.findings += csv_files.check_start_without_header(started, model.seen, kind)
             runner.dismiss(_WORKER)
         except Stopped as stop:
             found = failures.stopped(stop, "A call with header=False", seconds, self._limits).found

@@ -7,14 +7,14 @@ from itertools import pairwise
 from statistics import median
 
 from grader.errors import InputError
+from grader.files.sheet_reading import shown
 from grader.homework import MINUTES_A_DAY
-from grader.plural import count
 from grader.prices.exchange import HALF_DAY_CLOSE, NEW_YORK, OPEN, TAIWAN, is_half_day, opening
 from grader.prices.numbers import read_prices
 from grader.prices.sessions import Reading, Session, distinct_rows, whole_days
 from grader.prices.table import Table
 from grader.prices.times import read_times
-from grader.tabular import shown
+from grader.wording.plural import count
 
 _CLOSE = MINUTES_A_DAY - 1
 _EXTENDED_HOURS = range(-330, 631)  # 04:00 to 20:00, in minutes from the open.

@@ -6,6 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from grader.errors import InputError
+from grader.files.sheet_reading import shown
+from grader.files.workbooks import is_workbook
 from grader.homework import MINUTES_A_DAY
 from grader.prices.bars import read_bars
 from grader.prices.days import Day, TrainingFile
@@ -14,8 +16,6 @@ from grader.prices.sessions import Reading, to_day, whole_days
 from grader.prices.spelling import FileSpelling
 from grader.prices.table import HEADER, MAX_MB, Table, check_size, read_csv
 from grader.prices.workbook import read_workbook
-from grader.tabular import shown
-from grader.workbooks import is_workbook
 
 
 def load(path: Path) -> bytes:
@@ -59,12 +59,12 @@ def read_training(content: bytes, name: str = "the training file") -> TrainingFi
 
 
 def write_days(days: Sequence[Day]) -> bytes:
-    return _write(days, with_marks=any(day.filled.any() for day in days))
+    return _write(days, with_filled=any(day.filled.any() for day in days))
 
 
 def write_training(days: Sequence[Day]) -> TrainingFile:
     """Students get the homework's three columns and no other, so filled minutes go unmarked."""
-    return read_training(_write(days, with_marks=False))
+    return read_training(_write(days, with_filled=False))
 
 
 def read_days(content: bytes, name: str) -> tuple[Day, ...]:
@@ -83,12 +83,12 @@ def read_days(content: bytes, name: str) -> tuple[Day, ...]:
     return tuple(to_day(session) for session in sorted(sessions, key=lambda session: session.start))
 
 
-def _write(days: Sequence[Day], with_marks: bool) -> bytes:
-    lines = [HEADER + ",filled" * with_marks]
+def _write(days: Sequence[Day], with_filled: bool) -> bytes:
+    lines = [HEADER + ",filled" * with_filled]
     for day in days:
         for minute, (price, filled) in enumerate(zip(day.prices.tolist(), day.filled.tolist(), strict=True)):
             time = (day.start + timedelta(minutes=minute)).isoformat(" ", "seconds")
-            lines.append(f"{time},{minute},{price!r}" + f",{filled:d}" * with_marks)
+            lines.append(f"{time},{minute},{price!r}" + f",{filled:d}" * with_filled)
     return ("\n".join(lines) + "\n").encode()
 
 

@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from grader.files.sheet_reading import shown
 from grader.homework import MINUTES_A_DAY
 from grader.prices.numbers import PriceStyle, read_prices
 from grader.prices.sessions import Session, distinct_rows
 from grader.prices.table import Table
 from grader.prices.times import Times, read_times
-from grader.tabular import shown
 
-_MARKS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
+_FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 _STEPS = [timedelta(minutes=minute) for minute in range(MINUTES_A_DAY)]
 
 
@@ -29,7 +29,7 @@ def read_indexed(table: Table) -> IndexedRows:
     clock = [time.replace(tzinfo=None) if time.tzinfo else time for time in times.values]
     minutes = _minutes(table)
     prices, price_style = read_prices(table)
-    marks = _marks(table)
+    flags = _filled_flags(table)
     # Counting back to minute 0 keeps a day together across midnight, whatever hour it opens at.
     starts = [time - _STEPS[minute] for time, minute in zip(clock, minutes, strict=True)]
     sessions = {start: Session(start) for start in _agreed(table, starts, minutes)}
@@ -42,8 +42,8 @@ def read_indexed(table: Table) -> IndexedRows:
     for row in rows:
         session = sessions[starts[row]]
         session.prices[minutes[row]] = prices[row]
-        if marks[row]:
-            session.marked_filled.add(minutes[row])
+        if flags[row]:
+            session.flagged_filled.add(minutes[row])
     return IndexedRows(list(sessions.values()), notes, times, price_style)
 
 
@@ -61,17 +61,17 @@ def _minutes(table: Table) -> list[int]:
     return [known[cell] for cell in cells]
 
 
-def _marks(table: Table) -> list[bool]:
+def _filled_flags(table: Table) -> list[bool]:
     if "filled" not in table.columns:
         return [False] * len(table.rows)
     cells = table.cells("filled")
-    marks = []
+    flags = []
     for row, cell in enumerate(cells):
-        mark = _MARKS.get(re.sub(r"[.,]0*$", "", cell.lower()))
-        if mark is None:
+        flag = _FLAGS.get(re.sub(r"[.,]0*$", "", cell.lower()))
+        if flag is None:
             raise table.error(row, f"filled is {shown(cell)}. Write 1 for a filled minute and 0 for a real one.")
-        marks.append(mark)
-    return marks
+        flags.append(flag)
+    return flags
 
 
 def _agreed(table: Table, starts: list[datetime], minutes: list[int]) -> list[datetime]:

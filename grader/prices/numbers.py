@@ -6,25 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from grader.files.sheet_reading import shown
 from grader.prices.table import Role, Table
-from grader.tabular import shown
 
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _CURRENCY = r"(?:US\$|USD|\$)"
 _NUMBER = {
-    mark: re.compile(
+    point: re.compile(
         rf"(?P<before>{_CURRENCY}\s*)?"
-        rf"(?P<whole>[+-]?(?:\d+|\d{{1,3}}(?:[{group}'\s]\d{{3}})+))(?:[{mark}](?P<decimals>\d*))?"
+        rf"(?P<whole>[+-]?(?:\d+|\d{{1,3}}(?:[{group}'\s]\d{{3}})+))(?:[{point}](?P<decimals>\d*))?"
         rf"(?P<exponent>[eE][+-]?\d+)?(?P<after>\s*{_CURRENCY})?"
     )
-    for mark, group in (".,", ",.")
+    for point, group in (".,", ",.")
 }
 _EITHER_WAY = re.compile(r"\D*\d{1,3}(?:,\d{3})?\D*")
 
 
 @dataclass(frozen=True)
 class PriceStyle:
-    mark: str = "."
+    point: str = "."
     decimals: int = 1
     """The fewest that the file shows."""
     before: str = ""
@@ -36,21 +36,21 @@ class PriceStyle:
             text = np.format_float_positional(value)
         whole, _, decimals = text.partition(".")
         decimals = decimals.rstrip("0").ljust(self.decimals, "0")
-        return f"{self.before}{whole}{self.mark if decimals else ''}{decimals}{self.after}"
+        return f"{self.before}{whole}{self.point if decimals else ''}{decimals}{self.after}"
 
 
 def read_prices(table: Table, role: Role = "price") -> tuple[list[float], PriceStyle]:
     """A price for each row, NaN where the cell says that there is none."""
     cells = table.cells(role)
-    mark = _decimal_mark(table, cells)
-    pattern = _NUMBER[mark]
+    point = _decimal_point(table, cells)
+    pattern = _NUMBER[point]
     prices = []
     fewest, symbols = math.inf, ("", "")
     for row, cell in enumerate(cells):
         match = pattern.fullmatch(cell)
         if match is None:
             if cell.lower() not in _MISSING:
-                example = f"113{mark}83"
+                example = f"113{point}83"
                 raise table.error(row, f"{shown(cell)} is not a price like {example}. Correct it, or leave it empty.")
             prices.append(math.nan)
             continue
@@ -63,10 +63,10 @@ def read_prices(table: Table, role: Role = "price") -> tuple[list[float], PriceS
         prices.append(price)
         if len(decimals) < fewest:
             fewest, symbols = len(decimals), (before, after)
-    return prices, PriceStyle(mark, 1 if fewest == math.inf else int(fewest), *symbols)
+    return prices, PriceStyle(point, 1 if fewest == math.inf else int(fewest), *symbols)
 
 
-def _decimal_mark(table: Table, cells: list[str]) -> str:
+def _decimal_point(table: Table, cells: list[str]) -> str:
     commas = [row for row, cell in enumerate(cells) if "," in cell and cell.rfind(",") > cell.rfind(".")]
     if not commas or len(commas) < sum(cell.rfind(".") > cell.rfind(",") for cell in cells):
         return "."

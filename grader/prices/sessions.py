@@ -8,10 +8,10 @@ from datetime import date, datetime
 import numpy as np
 
 from grader.homework import MINUTES_A_DAY
-from grader.plural import count
 from grader.prices.days import Day
 from grader.prices.exchange import HALF_DAY_CLOSE, is_half_day, next_trading_day
 from grader.prices.table import Table
+from grader.wording.plural import count
 
 MAX_MISSING = MINUTES_A_DAY // 10
 
@@ -22,7 +22,7 @@ class Session:
 
     start: datetime
     prices: dict[int, float] = field(default_factory=dict)
-    marked_filled: set[int] = field(default_factory=set)
+    flagged_filled: set[int] = field(default_factory=set)
     before_open: float | None = None
 
 
@@ -93,5 +93,5 @@ def to_day(session: Session, earlier: float | None = None) -> Day:
     for minute in range(MINUTES_A_DAY):
         price = session.prices.get(minute, price)
         prices.append(price)
-    filled = [minute not in session.prices or minute in session.marked_filled for minute in range(MINUTES_A_DAY)]
+    filled = [minute not in session.prices or minute in session.flagged_filled for minute in range(MINUTES_A_DAY)]
     return Day(session.start, np.array(prices, dtype=np.float64), np.array(filled, dtype=np.bool_))

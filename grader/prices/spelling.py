@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 
+from grader.files.sheet_reading import shown
 from grader.homework import MINUTES_A_DAY
 from grader.prices.indexed import IndexedRows
 from grader.prices.table import Source, Table
-from grader.tabular import shown
 
 Cell = Callable[[datetime, int], str]
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from grader.errors import InputError
 from grader.homework import FEWEST_TRAIN_DAYS, MINUTES_A_DAY
-from grader.plural import count, listed
 from grader.prices.days import Day, HiddenDays, TrainingFile
 from grader.prices.exchange import OPEN, next_trading_day, opening
 from grader.prices.files import load, read_any, read_training, write_training
 from grader.prices.sessions import Reading
+from grader.wording.plural import count, listed
 
 SAME_LEVEL = 1.15
 """Prices further apart than this factor are of another time, or adjusted in another way."""

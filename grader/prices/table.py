@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from grader.errors import InputError
-from grader.tabular import HEADER_WITHIN, SEPARATORS, shown
+from grader.files.sheet_reading import HEADER_WITHIN, SEPARATORS, shown
 
 MAX_MB = 32
 HEADER = "time_Taiwan,index_min,close_price"

@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from functools import cached_property
 from itertools import pairwise
 
+from grader.files.sheet_reading import shown
 from grader.prices.table import Table
-from grader.tabular import shown
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -91,11 +91,11 @@ def _read_counts(table: Table, cells: list[str]) -> Times:
         if abs(minutes - round(minutes)) > 0.1:
             raise table.error(row, f"{shown(cell)} is not a time on a whole minute. {_FIX}")
         values.append(epoch + timedelta(minutes=round(minutes)))
-    mark = "," if any("," in cell for cell in cells) else "."
+    point = "," if any("," in cell for cell in cells) else "."
 
     def write(time: datetime) -> str:
         count = (time - epoch.replace(tzinfo=None)) / timedelta(minutes=1) * per_minute
-        return f"{count:.10f}".replace(".", mark) if digits == 5 else f"{count:.0f}"
+        return f"{count:.10f}".replace(".", point) if digits == 5 else f"{count:.0f}"
 
     return Times(values, write)
 

@@ -4,9 +4,9 @@ from datetime import datetime, time
 from itertools import islice
 
 from grader.errors import InputError
+from grader.files.sheet_reading import HEADER_WITHIN, shown
+from grader.files.workbooks import worksheets
 from grader.prices.table import Table, check_size, is_header, make_table, no_header
-from grader.tabular import HEADER_WITHIN, shown
-from grader.workbooks import worksheets
 
 _MAX_COLUMNS = 32
 _MAX_ROWS = 2**20

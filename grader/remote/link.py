@@ -12,10 +12,10 @@ from pydantic import BaseModel, FiniteFloat, TypeAdapter
 import grader.runner
 from grader.assignment import Assignment
 from grader.errors import Fault
+from grader.files.zip_writing import zipped
 from grader.homework import Keras
 from grader.runner import frames
 from grader.sandbox.interface import Backend, Ended, Quota
-from grader.zips import zipped
 
 T = TypeVar("T")
 Cause = Literal["time", "memory", "processes", "disk", "files", "exit", "garbled"]

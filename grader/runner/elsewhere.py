@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from .compat.patching import Function, around
-from .folder import OWN_COMPUTER, TRAINING_FILE, WORK
+from .workdir import OWN_COMPUTER, TRAINING_FILE, WORK
 
 # What is written to such a path lands under this folder, with the whole path, so that no two files become one.
 _WRITTEN = "_elsewhere"

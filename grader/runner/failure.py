@@ -5,8 +5,8 @@ import os
 import traceback
 from typing import Any, Dict, Set
 
-from .folder import WORK
 from .toplevel import Cause
+from .workdir import WORK
 
 
 def describe(error: BaseException, places: Set[str]) -> Dict[str, Any]:

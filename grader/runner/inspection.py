@@ -6,7 +6,7 @@ import json
 import zipfile
 from typing import Any, Dict, Iterator, List, Optional
 
-from . import folder
+from . import workdir
 
 _MODEL_FILE = "/tmp/inspected.h5"
 
@@ -15,7 +15,7 @@ class Inspector:
     def inspect(self, blob: bytes) -> Dict[str, Any]:
         import h5py
 
-        folder.write(_MODEL_FILE, blob)
+        workdir.write(_MODEL_FILE, blob)
         try:
             with h5py.File(_MODEL_FILE, "r") as file:
                 link = _outside_reference(file)
@@ -32,7 +32,7 @@ class Inspector:
         except Exception as error:
             return {"problem": "unreadable", "detail": str(error)[:200]}
         finally:
-            folder.remove(_MODEL_FILE)
+            workdir.remove(_MODEL_FILE)
 
     def inspect_native(self, blob: bytes) -> Dict[str, Any]:
         """Keras 3's own format: a zip, with the weights in an HDF5 file."""

@@ -10,7 +10,7 @@ from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
-from . import folder
+from . import workdir
 from .script import Script
 from .seeds import seed_everything
 from .tables import Array
@@ -31,7 +31,7 @@ class Predictor(Script):
         keras = sys.modules["keras"]
         seed_everything(seed)
         path = _NATIVE_FILE if is_native else _H5_FILE
-        folder.write(path, blob)
+        workdir.write(path, blob)
         try:
             custom_objects = self._custom_objects(_native_config(path) if is_native else _simplify_config(path))
             # A Lambda is code, and this is the sandbox.
@@ -52,7 +52,7 @@ class Predictor(Script):
         except BaseException as error:
             return {"failure": self.describe_error(error)}
         finally:
-            folder.remove(path)
+            workdir.remove(path)
 
     def _custom_objects(self, config: str) -> Dict[str, Any]:
         if not self.places:
@@ -160,7 +160,7 @@ def _has_no_state(graph: Any) -> bool:
 
 
 def _is_students(module: Any) -> bool:
-    return str(getattr(module, "__dict__", {}).get("__file__", "")).startswith(folder.WORK + "/")
+    return str(getattr(module, "__dict__", {}).get("__file__", "")).startswith(workdir.WORK + "/")
 
 
 def _dimensions(tensor: Any) -> List[Optional[int]]:

@@ -11,8 +11,8 @@ from typing import Any, Dict, List, NamedTuple, Optional
 import numpy as np
 
 from .fits import Fit, FitWatch
-from .folder import read_regular
 from .tensors import MOST_OUTPUTS, all_layers, as_inputs, as_rows
+from .workdir import read_regular
 
 # A checkpoint for each epoch must not fill the memory with copies.
 _FILES_REMEMBERED = 16

@@ -7,8 +7,8 @@ from typing import Any, Dict, List, Optional, Set
 
 from . import elsewhere, failure, stand_ins, toplevel
 from .compat.notebook import close_figures
-from .folder import WORK
 from .seeds import seed_everything
+from .workdir import WORK
 
 Failure = Optional[Dict[str, Any]]
 

@@ -9,8 +9,8 @@ import types
 from typing import Any, Dict, Iterable, Optional, Set
 
 from .compat.notebook import Unseen
-from .folder import TRAINING_FILE, read_regular
 from .toplevel.syntax import imports
+from .workdir import TRAINING_FILE, read_regular
 
 _CALLBACK_PACKAGES = ("keras_tqdm", "livelossplot")
 PACKAGES = (

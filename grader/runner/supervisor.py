@@ -11,10 +11,10 @@ import sys
 from typing import Any, Dict, Iterator, List, Tuple
 
 from . import clock, compat, frames
-from .folder import Folder
+from .forking import Worker
 from .log import Log
 from .serving import answer
-from .worker import Worker
+from .workdir import Folder
 
 _SAFE_TO_FORK = ("IPython", "matplotlib", "mpl_toolkits", "pylab", "scipy", "seaborn", "sklearn", "statsmodels", "tqdm")
 

@@ -6,7 +6,7 @@ from typing import Any, Dict, List, Optional, Sequence
 
 import numpy as np
 
-from .folder import read_regular
+from .workdir import read_regular
 
 Array = Any  # NumPy 1.14 has no array types to annotate with.
 
@@ -45,7 +45,7 @@ class TextTable(Table):
         lines = [line for line in read_regular(path).decode("utf-8-sig", "replace").splitlines() if line.strip()]
         while len(lines) > 1 and lines[0].startswith("#") and lines[1].startswith("#"):  # savetxt's long header
             del lines[0]
-        self._separator = next((mark for mark in ";\t," if lines and mark in lines[-1]), None)
+        self._separator = next((sign for sign in ";\t," if lines and sign in lines[-1]), None)
         self.names = [name.strip("# ") for name in self._split(lines[0])] if has_header and lines else []
         self._lines = lines[1:] if has_header else lines
 

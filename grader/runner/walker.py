@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, List, Optional, Set
 
 import numpy as np
 
-from . import folder
+from . import workdir
 from .capture import Capture
 from .frames import OTHER_COLUMNS
 from .rereading import PriceFile, Rereading
@@ -43,10 +43,10 @@ class Walker(Script):
 
     def _run(self, text: str, readings: Dict[str, Reading], model_types: List[Optional[str]], capture: bool) -> Runs:
         """The tables of each model whose files were written, even if the call failed after that."""
-        paths = [os.path.join(folder.WORK, reading[role]["path"]) for reading in readings.values() for role in _ROLES]
+        paths = [os.path.join(workdir.WORK, reading[role]["path"]) for reading in readings.values() for role in _ROLES]
         for path in paths:
-            folder.remove(path)
-        folder.write(_PRICE_FILE, text.encode("utf-8"))
+            workdir.remove(path)
+        workdir.write(_PRICE_FILE, text.encode("utf-8"))
         self._capture.wanted, self._capture.tables = paths if capture and self._can_capture else [], {}
         earlier_failure = self._failure
         self._failure = self.preprocess(_PRICE_FILE, model_types, header=True) or earlier_failure
@@ -67,7 +67,7 @@ class Walker(Script):
         return runs
 
     def _table(self, layout: Dict[str, Any]) -> Table:
-        path = os.path.join(folder.WORK, layout["path"])
+        path = os.path.join(workdir.WORK, layout["path"])
         table = self._capture.tables[path] if path in self._capture.tables else TextTable(path, layout["has_header"])
         # With another width there is no telling which column is which.
         if len(table) and (table.width <= max(layout["columns"]) or layout.get("width") not in (None, table.width)):
@@ -92,7 +92,7 @@ class Walker(Script):
         def call(*versions: str) -> Runs:
             text = files["header"] + "".join(files["head"] + files[version] + files["tail"] for version in versions)
             if versions[0] in prices:
-                path, day = os.path.join(folder.WORK, _PRICE_FILE), files["head"].partition("\n")[0]
+                path, day = os.path.join(workdir.WORK, _PRICE_FILE), files["head"].partition("\n")[0]
                 self._rereading.file = PriceFile(path, text.encode("utf-8"), prices[versions[0]], day)
             runs = self._run(text, readings, model_types, capture)
             self._rereading.file = None

@@ -11,8 +11,8 @@ import docker
 
 from grader.errors import Fault
 from grader.runtimes import FOLDER, fingerprint, pins
-from grader.runtimes.folder import folder_name, install
 from grader.runtimes.home import home, installing
+from grader.runtimes.installation import folder_name, install
 
 DEFAULT_BASE = "python:3.11-slim-bookworm"
 _DOCKERFILE = FOLDER / "Dockerfile"

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from grader.errors import Fault
-from grader.runtimes.folder import install
+from grader.runtimes.installation import install
 from grader.sandbox import remedies, seccomp
 from grader.sandbox.interface import WORK, Limit, Quota, Sandbox
 from grader.sandbox.supervised import MB, NOBODY, PATIENCE, WRITABLE, Stream, Supervised, supervisor_args

@@ -101,12 +101,12 @@ def _ask(backend: Backend, program: str, argument: object = "", quota: Quota = _
 
 
 def _user(backend: Backend) -> tuple[bool, str]:
-    mark = secrets.token_hex()
-    with _start(backend, _USER, mark) as sandbox:
+    token = secrets.token_hex()
+    with _start(backend, _USER, token) as sandbox:
         inside, capabilities = answer_of(sandbox)
         # A user namespace can call root by any number, so the host's view counts.
         found = (process.info for process in psutil.process_iter(["cmdline", "uids"]))
-        users = {info["uids"].effective for info in found if mark in (info["cmdline"] or ())}
+        users = {info["uids"].effective for info in found if token in (info["cmdline"] or ())}
     if 0 in {inside, *users} or capabilities:
         return False, "the program runs as root, or with some of root's capabilities"
     if not users:

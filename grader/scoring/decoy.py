@@ -98,11 +98,11 @@ class DayFiles:
         versions = self.prices(past)
         first = versions[0]
         middles = dict(zip(_MIDDLES, versions[:, now : now + MIDDLE_ROWS].tolist(), strict=True))
-        marks = [float(price) for price in (first[0], first.min(), first.max())] if landmarks else []
+        levels = [float(price) for price in (first[0], first.min(), first.max())] if landmarks else []
         return Files(
-            rows=len(marks) + high - low,
+            rows=len(levels) + high - low,
             header=self._header,
-            head=self._rows(low - len(marks), marks + first[low:now].tolist()),
+            head=self._rows(low - len(levels), levels + first[low:now].tolist()),
             tail=self._rows(now + MIDDLE_ROWS, first[now + MIDDLE_ROWS : high].tolist()),
             truth=None if truth is None else self._rows(now, [truth, *middles["first"][1:]]),
             **{name: self._rows(now, prices) for name, prices in middles.items()},

@@ -14,7 +14,7 @@ from grader.course.staff.reports import dossier
 from grader.course.store.schema import Link, Student
 from grader.course.students import links, student_view
 from grader.errors import InputError
-from grader.plural import count
+from grader.wording.plural import count
 from leaderboard import auth, filters
 from leaderboard.staff.blueprint import pages
 from leaderboard.staff.forms import (

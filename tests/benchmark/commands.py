@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from grader.course.filing.shipped import REFERENCE, SAMPLE_CLASS
+from grader.files.zip_writing import zipped
 from grader.sandbox import open_backend
-from grader.zips import zipped
 from tests.benchmark.table import Row
 
 GRADER = [sys.executable, "-m", "grader.cli"]

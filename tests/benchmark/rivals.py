@@ -13,7 +13,7 @@ from uv import find_uv_bin
 
 from grader.homework import KINDS, TRAINING_FILE
 from grader.prices import write_days
-from grader.runtimes.folder import install
+from grader.runtimes.installation import install
 from tests.benchmark import submission
 from tests.benchmark.grade_runs import on_cores, prices, timed
 

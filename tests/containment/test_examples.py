@@ -19,7 +19,7 @@ import pytest
 
 from grader.course.folder import create_course
 from grader.prices import simulate_prices
-from grader.runtimes import folder as runtime_folder
+from grader.runtimes import installation
 from grader.runtimes.home import home
 
 pytestmark = pytest.mark.slow
@@ -45,7 +45,7 @@ class Aftermath:
 
 def as_ordinary_user(scratch):
     """That user may reach neither this checkout nor its Python, so they get a copy, and the runtime's interpreter."""
-    runtime, code = runtime_folder.install("current", print), scratch / "code"
+    runtime, code = installation.install("current", print), scratch / "code"
     only_for_development = shutil.ignore_patterns("playwright", "pypandoc", "mypy", "*.pth")
     shutil.copytree(sysconfig.get_path("purelib"), code, ignore=only_for_development)
     for name in ("grader", "leaderboard", "reference_solution"):

@@ -3,8 +3,8 @@ import random
 
 from grader.course.filing import shipped
 from grader.course.staff import similarity
+from grader.files.zip_writing import zipped
 from grader.kit.contents import kit_files
-from grader.zips import zipped
 from tests.course.support import enqueue
 
 

@@ -12,7 +12,7 @@ from grader.pipeline.bundle import Method
 from grader.pipeline.preprocessing import Preprocessing
 from grader.pipeline.speedups import fastest_method
 from grader.prices import simulate_prices
-from grader.runner import folder
+from grader.runner import workdir
 from grader.runner.walker import Walker
 from grader.scoring.decoy import DayFiles, Extent
 
@@ -44,7 +44,7 @@ class InProcess(Preprocessing):
 @pytest.fixture(autouse=True)
 def work_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(folder, "WORK", str(tmp_path))
+    monkeypatch.setattr(workdir, "WORK", str(tmp_path))
     for owner, name in ((pd.DataFrame, "to_csv"), (pd.Series, "to_csv"), (np, "savetxt"), (pd, "read_csv")):
         monkeypatch.setattr(owner, name, getattr(owner, name))  # The walker wraps them for good.
 

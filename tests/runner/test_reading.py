@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grader.runner import columns, folder
+from grader.runner import columns, workdir
 from grader.runner.fits import Fit
 from grader.runner.tables import describe_pair
 from grader.runner.walker import Walker
@@ -38,7 +38,7 @@ def test_whole_numbers_are_no_header_where_every_row_has_them(tmp_path):
 
 
 def test_captured_writers_lose_no_row_of_a_table_that_is_appended_to(tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "WORK", str(tmp_path))
+    monkeypatch.setattr(workdir, "WORK", str(tmp_path))
     for owner, name in ((pd.DataFrame, "to_csv"), (pd.Series, "to_csv"), (np, "savetxt"), (pd, "read_csv")):
         monkeypatch.setattr(owner, name, getattr(owner, name))  # The walker wraps them for good.
 

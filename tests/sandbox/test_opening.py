@@ -12,7 +12,7 @@ import pytest
 
 import grader
 from grader.errors import Fault, InputError
-from grader.runtimes import folder, pins
+from grader.runtimes import installation, pins
 from grader.runtimes.home import home
 from grader.sandbox import open_backend
 from grader.sandbox.supervised import NOBODY
@@ -55,7 +55,7 @@ def test_the_2018_runtime_names_the_machine_that_it_needs(monkeypatch, tmp_path)
     monkeypatch.setenv("GRADER_HOME", str(tmp_path))
     monkeypatch.setattr("platform.machine", lambda: "aarch64")
     with pytest.raises(Fault, match="Linux on x86-64"):
-        folder.install("2018", print)
+        installation.install("2018", print)
 
 
 def test_a_failed_install_is_never_taken_as_whole(monkeypatch, tmp_path):
@@ -64,7 +64,7 @@ def test_a_failed_install_is_never_taken_as_whole(monkeypatch, tmp_path):
     monkeypatch.setenv("UV_NO_CACHE", "1")
     for _ in range(2):
         with pytest.raises(Fault, match="grader setup"):
-            folder.install("current", print)
+            installation.install("current", print)
 
 
 def test_the_cuda_image_only_adds_to_the_pins():
@@ -93,7 +93,7 @@ print(json.dumps([line(hog), hog.breached(), [int(line(forker)) for forker in fo
 @pytest.mark.skipif(os.geteuid() != 0, reason="The whole suite is running as an ordinary user already.")
 def test_an_ordinary_user_gets_the_same_limits(backend):
     # That user may not reach this checkout or its Python, so they get a copy, and the runtime's interpreter.
-    runtime = folder.install("current", print)
+    runtime = installation.install("current", print)
     with tempfile.TemporaryDirectory() as reachable:
         shutil.copytree(Path(grader.__file__).parent, f"{reachable}/grader")
         shutil.copytree(Path(sys.modules["uv"].__file__).parent, f"{reachable}/uv")

@@ -17,7 +17,7 @@ from grader.course.folder import Course
 from grader.course.store.database import Database, digest_of
 from grader.course.store.schema import Submission
 from grader.errors import InputError
-from grader.plural import count
+from grader.wording.plural import count
 
 
 def collect(course: Course, paths: Sequence[Path], by: str = COMMAND_LINE) -> Receipt:

@@ -12,7 +12,7 @@ from grader.course.roster.mark_sheet import read_marks
 from grader.course.store.database import Database
 from grader.course.store.schema import Entry, Mark, MarkItem, now
 from grader.errors import InputError
-from grader.tabular import shown
+from grader.files.sheet_reading import shown
 
 ITEMS: tuple[MarkItem, ...] = get_args(MarkItem)
 MAX_REASON = 2000

@@ -9,7 +9,7 @@ from grader.course.outcomes import Status
 from grader.course.ranks.boards import Board
 from grader.course.store.schema import MarkItem
 from grader.homework import KINDS, Kind, Part
-from grader.plural import listed
+from grader.wording.plural import listed
 
 
 @dataclass(frozen=True)

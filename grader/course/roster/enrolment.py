@@ -9,7 +9,7 @@ from grader.course.roster.pseudonyms import draw_pseudonym
 from grader.course.store.database import insert_if_absent
 from grader.course.store.schema import Alias, Source, Student, Submission, label_of
 from grader.errors import InputError
-from grader.tabular import shown
+from grader.files.sheet_reading import shown
 
 
 def find_student(session: Session, name: str, qualifier: str = "") -> Student | None:

@@ -8,7 +8,7 @@ from grader.course.changes import changing
 from grader.course.roster.enrolment import get_student
 from grader.course.store.database import Database
 from grader.errors import InputError
-from grader.tabular import shown
+from grader.files.sheet_reading import shown
 
 _TIME = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?")
 

@@ -11,7 +11,7 @@ from grader.course.roster.merging import absorb, set_aside
 from grader.course.roster.reading import Person, read_roster
 from grader.course.store.database import Database
 from grader.course.store.schema import Account, StoredOffer, Student, Submission
-from grader.plural import listed
+from grader.wording.plural import listed
 
 
 @dataclass

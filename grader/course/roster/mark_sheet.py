@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from grader.course.roster.reading import TITLES, Columns, is_header, tidy_id
 from grader.errors import InputError
-from grader.tabular import read_sheet, title_key
+from grader.files.sheet_reading import read_sheet, title_key
 
 _REPORT = ("report", "reportmark", "reportpoints", "reportscore", "reportgrade", "報告", "报告")
 _POINTS = ("mark", "marks", "points", "score", "grade", "分數", "成績", "分数", "成绩")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from grader.errors import InputError
+from grader.files.sheet_reading import Sheet, read_sheet, shown, title_key
 from grader.intake.identity import is_registration
-from grader.tabular import Sheet, read_sheet, shown, title_key
 
 Records = list[tuple[int, list[str]]]
 

@@ -13,7 +13,7 @@ from grader.course.store.database import Database, insert_if_absent
 from grader.course.store.schema import Entry, Exclusion, Job, Release, Submission
 from grader.errors import InputError
 from grader.homework import KINDS, Kind
-from grader.plural import count
+from grader.wording.plural import count
 
 _MOST_DAYS_LATE = 365
 

@@ -14,7 +14,7 @@ from grader.course.roster.enrolment import get_student
 from grader.course.store.database import Database
 from grader.course.store.schema import Link, Student, label_of, now
 from grader.errors import InputError
-from grader.spreadsheet import csv_bytes
+from grader.files.sheet_writing import csv_bytes
 
 _TOKEN_BYTES = 24
 _MAX_NAME = 80

@@ -6,8 +6,8 @@ from grader.course.editions import stored_training
 from grader.course.store.database import Database, get_blob
 from grader.course.store.schema import Settings, Student, Submission
 from grader.errors import InputError
+from grader.files.zip_writing import zipped
 from grader.kit import kit_files
-from grader.zips import zipped
 
 
 def archive(database: Database, student_id: int, submission_id: int) -> bytes | None:

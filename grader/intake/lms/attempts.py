@@ -18,7 +18,7 @@ from grader.intake.lms.names import Label, Lms
 
 Files = list[tuple[Label, Member]]
 
-_COPY_MARK = re.compile(r"-[1-9]\d?(?=\.[^.]+$)")
+_COPY_SUFFIX = re.compile(r"-[1-9]\d?(?=\.[^.]+$)")
 _HOMEWORK_FILES = (".py", ".ipynb", ".pdf", ".zip", ".tplx", ".bib")
 _RECEIPT_NAME = re.compile(r"^[^:\n]{1,30}: *(.{0,200}) \(([^()\n]{1,100})\)\s*$", re.MULTILINE)
 _LARGEST_METADATA = 64 * MB
@@ -52,7 +52,7 @@ def canvas(files: Files) -> Iterator[Attempt]:
     ordered = sorted(files, key=lambda file: file[0].order)
     last = ordered[0][0]
     for label, member in ordered:
-        name = _COPY_MARK.sub("", label.file) if label.file.lower().endswith(_HOMEWORK_FILES) else label.file
+        name = _COPY_SUFFIX.sub("", label.file) if label.file.lower().endswith(_HOMEWORK_FILES) else label.file
         slot = ".zip" if name.lower().endswith(".zip") and names_homework(name) else name.lower()
         if slot in fresh or label.late != last.late:
             yield _canvas_attempt(last, dict(slots.values()))
@@ -65,7 +65,7 @@ def canvas(files: Files) -> Iterator[Attempt]:
 
 def _canvas_attempt(label: Label, uploads: dict[str, Member]) -> Attempt:
     # data-1.csv may be Canvas's name for data.csv or the student's own, so their code finds it under both.
-    aliases = {_COPY_MARK.sub("", name): member for name, member in uploads.items()}
+    aliases = {_COPY_SUFFIX.sub("", name): member for name, member in uploads.items()}
     return Attempt(Origin("canvas", label.user, label.name, order=label.order, late=label.late), aliases | uploads)
 
 
@@ -104,8 +104,8 @@ def gradescope(files: Files, metadata: dict[str, Any]) -> Iterator[Attempt]:
     origin = Origin("gradescope", "", "", order=label.order)
     with suppress(ValueError):
         origin = replace(origin, time=datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", _text(entry, "created_at"))))
-    if mark := _text(entry, "late") or _text(entry, "lateness"):
-        origin = replace(origin, late=bool(re.search("true|[1-9]", mark.lower())))
+    if lateness := _text(entry, "late") or _text(entry, "lateness"):
+        origin = replace(origin, late=bool(re.search("true|[1-9]", lateness.lower())))
     for person in map(_fields, entry.get("submitters", ())):
         sid = _text(person, "sid").lower()
         if user := _text(person, "email").lower() or sid:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from grader.assignment import Limits
 from grader.errors import InputError
+from grader.files.zip_writing import zip_members
 from grader.findings import Rejected
 from grader.intake.archive import CODE, MB, unpack
 from grader.intake.identity import id_in_name, names_homework
 from grader.intake.lms.download import ARCHIVES, is_work
 from grader.intake.lms.members import Member
-from grader.zips import zip_members
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.plural import count
+from grader.wording.plural import count
 
 English = Literal["yes", "no", "unknown"]
 _ENGLISH: dict[English, str] = {"yes": "seems so", "no": "seems not", "unknown": "too little text to tell"}

@@ -1,26 +1,26 @@
 """The gradebook as one table, for the TA."""
 
-from grader import spreadsheet
 from grader.course.grades.points import Gradebook
+from grader.files import sheet_writing
 from grader.homework import KINDS
 
 
 def plain_csv(book: Gradebook) -> bytes:
-    return spreadsheet.csv_bytes(_rows(book))
+    return sheet_writing.csv_bytes(_rows(book))
 
 
 def plain_xlsx(book: Gradebook) -> bytes:
-    return spreadsheet.xlsx_bytes("Grades" if book.final else "Provisional grades", _rows(book))
+    return sheet_writing.xlsx_bytes("Grades" if book.final else "Provisional grades", _rows(book))
 
 
-def _rows(book: Gradebook) -> list[list[spreadsheet.Value]]:
-    header: list[spreadsheet.Value] = ["Student", "Name", "Email", "Status", "Total", "Out of", "No grade because"]
+def _rows(book: Gradebook) -> list[list[sheet_writing.Value]]:
+    header: list[sheet_writing.Value] = ["Student", "Name", "Email", "Status", "Total", "Out of", "No grade because"]
     header += [f"{kind} {figure}" for kind in KINDS for figure in (f"{book.days} MSE", "rank", "points")]
     header += ["Report", "Days late", "Late penalty", "Deductions", "Override", "Explanation", "Provisional because"]
     rows = [header]
     for grade in book.grades:
         status = "provisional" if grade.state == "graded" and not book.final else grade.state
-        row: list[spreadsheet.Value] = [grade.student, grade.full_name, grade.email, status]
+        row: list[sheet_writing.Value] = [grade.student, grade.full_name, grade.email, status]
         row += [grade.total, book.maximum, grade.reason]
         for part in grade.parts.values():
             row += [part.mse, part.rank, part.points]

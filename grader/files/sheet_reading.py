@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.errors import InputError
-from grader.workbooks import is_workbook, worksheets
+from grader.files.workbooks import is_workbook, worksheets
 
 MAX_MB = 8
 MAX_ROWS = 20_000
@@ -87,15 +87,15 @@ def _read_csv(content: bytes, name: str, is_header: IsHeader) -> Sheet:
     except UnicodeDecodeError as error:
         raise InputError(f'{name} is not UTF-8 text. Save it as .xlsx or as "CSV UTF-8".') from error
     lines = io.StringIO(text, newline="").readlines()
-    if len(lines) > MAX_ROWS or any(line.count(mark) > 4 * MAX_COLUMNS for line in lines for mark in SEPARATORS):
+    if len(lines) > MAX_ROWS or any(line.count(sign) > 4 * MAX_COLUMNS for line in lines for sign in SEPARATORS):
         raise _too_large(name)
     top = lines[:HEADER_WITHIN]
-    by_use = sorted(SEPARATORS, key=lambda mark: -sum(mark in line for line in top))
+    by_use = sorted(SEPARATORS, key=lambda sign: -sum(sign in line for line in top))
     headers = {
-        mark: (found, rows) for mark in by_use if (found := _header(rows := _peek(top, mark), is_header)) is not None
+        sign: (found, rows) for sign in by_use if (found := _header(rows := _peek(top, sign), is_header)) is not None
     }
     # Under the wrong separator, a header of several columns is one cell.
-    separator = max(headers, key=lambda mark: len(headers[mark][1][headers[mark][0]]), default=by_use[0])
+    separator = max(headers, key=lambda sign: len(headers[sign][1][headers[sign][0]]), default=by_use[0])
     rows = []
     try:
         for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from grader.homework import TRAINING_FILE
 from grader.intake import syntax
 from grader.intake.sources import Source, read_source
-from grader.runner.folder import OWN_COMPUTER
+from grader.runner.workdir import OWN_COMPUTER
 
 _MAX_HELPERS = 50
 _MAX_HELPER_BYTES = 1_000_000

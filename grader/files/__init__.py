@@ -1,0 +1,1 @@
+"""Tables, workbooks and zips, as users save and open them."""
