@@ -1,12 +1,32 @@
 """What the pipeline returns. All of it is plain data that can be stored as JSON."""
 
-from typing import ClassVar
+from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
 from grader.findings import Finding
-from grader.homework import Keras, Kind
+from grader.homework import Keras, Kind, Part
 from grader.intake.report import ReportAid
+
+
+class Stage(StrEnum):
+    """What grading is busy with, in order. Users read the values, and jobs and dry runs are stored with them."""
+
+    STARTING = "starting"
+    UNPACKING = "unpacking"
+    PREPROCESSING = "preprocessing"
+    TRAINING_MLP = "training MLP"
+    TRAINING_LSTM = "training LSTM"
+    CHECKING_MODELS = "checking the models"
+    REHEARSING = "rehearsing"
+    SCORING_TRAINING_DAY = "scoring the last training day"
+    SCORING_PUBLIC = "scoring the public days"
+    SCORING_PRIVATE = "scoring the private days"
+    LITERAL_FIGURE = "the literal figure"
+
+
+TRAINING_STAGES: dict[Kind, Stage] = {"MLP": Stage.TRAINING_MLP, "LSTM": Stage.TRAINING_LSTM}
+SCORING_STAGES: dict[Part, Stage] = {"public": Stage.SCORING_PUBLIC, "private": Stage.SCORING_PRIVATE}
 
 
 class Record(BaseModel):
@@ -61,15 +81,12 @@ class Walk(Record):
 class DryRun(Record):
     """Grading on public data alone. A student may see all of it."""
 
-    WALKING: ClassVar[str] = "scoring the last training day"
-
     preparation: Preparation
     findings: tuple[Finding, ...]
     """The preparation's and the walk's."""
     scores: dict[Kind, Score]
     """On the last training day, so in-sample."""
-    seconds: dict[str, float]
-    """By stage."""
+    seconds: dict[Stage, float]
 
     def grading_seconds(self, hidden_days: int) -> float:
-        return sum(self.seconds.values()) + (hidden_days - 1) * self.seconds.get(self.WALKING, 0)
+        return sum(self.seconds.values()) + (hidden_days - 1) * self.seconds.get(Stage.SCORING_TRAINING_DAY, 0)

@@ -13,19 +13,20 @@ from grader.course.store.schema import Student
 from grader.course.students import handing_in, student_files, student_view
 from grader.course.students.allowance import allowance
 from grader.errors import InputError
+from grader.results import Stage
 from leaderboard import chart
 from leaderboard.auth import database, student_required
 from leaderboard.security import ARRIVED_AT
 
 pages = Blueprint("student", __name__, url_prefix="/me")
 
-# Each step that is shown, with the pipeline's stages that it covers. Any later stage is scoring.
-_STEPS = {
-    "Queue": (),
-    "Preprocessing": ("", "starting", "preprocessing"),
-    "Training": ("training MLP", "training LSTM"),
-    "Rehearsal": ("checking the models", "rehearsing"),
-    "Scoring": (),
+# Each step that is shown, with the pipeline's stages that it covers.
+_STEPS: dict[str, tuple[Stage | None, ...]] = {
+    "Queue": (None,),
+    "Preprocessing": (Stage.STARTING, Stage.UNPACKING, Stage.PREPROCESSING),
+    "Training": (Stage.TRAINING_MLP, Stage.TRAINING_LSTM),
+    "Rehearsal": (Stage.CHECKING_MODELS, Stage.REHEARSING),
+    "Scoring": (Stage.SCORING_TRAINING_DAY, Stage.SCORING_PUBLIC, Stage.SCORING_PRIVATE, Stage.LITERAL_FIGURE),
 }
 
 
@@ -81,12 +82,11 @@ def submission(submission_id: int) -> str:
     view = _own(submission_id)
     day = view.chart
     drawn = {kind: chart.draw(day.minutes, day.prices, line) for kind, line in day.forecasts.items()} if day else {}
-    step = next((name for name, stages in _STEPS.items() if view.stage in stages), "Scoring")
     return render_template(
         "student/submission.html",
         view=view,
         steps=list(_STEPS),
-        step=step if view.stage is not None else "Queue",
+        step=next(name for name, stages in _STEPS.items() if view.stage in stages),
         charts={kind: lines for kind, lines in drawn.items() if lines},
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from grader.assignment import Limits
 from grader.findings import Finding, finding
 from grader.homework import Kind
-from grader.remote import Cause, Stopped
+from grader.remote import StopCause, Stopped
 from grader.remote.replies import Failure, Imported, Skipped
 from grader.runner.frames import OTHER_COLUMNS
 
@@ -13,11 +13,11 @@ MAY_BE_THE_WRONG_KERAS = ("crash", "missing-package", "demo-not-defined")
 _MOST_LISTED = 5
 
 # How Python reports the limits that refuse a request instead of killing the process.
-_REFUSALS: dict[str, Cause] = {
-    "No space left on device": "disk",
-    "MemoryError": "memory",
-    "can't start new thread": "processes",
-    "BlockingIOError": "processes",
+_REFUSALS: dict[str, StopCause] = {
+    "No space left on device": StopCause.DISK,
+    "MemoryError": StopCause.MEMORY,
+    "can't start new thread": StopCause.PROCESSES,
+    "BlockingIOError": StopCause.PROCESSES,
 }
 
 
@@ -49,16 +49,19 @@ def crashed(failure: Failure, step: str, limits: Limits, lost: Sequence[Kind], a
 
 
 def stopped(stop: Stopped, step: str, seconds: float, limits: Limits, kind: Kind | None = None) -> Finding:
-    if stop.cause == "garbled" and stop.detail:
+    if stop.cause is StopCause.GARBLED and stop.detail:
         return finding("not-followed", f"{step} left the grader unable to go on ({stop.detail}).", kind)
     code, what = {
-        "time": ("time-limit", f"passed its time limit of {seconds:g} s"),
-        "memory": ("memory-limit", f"passed the memory limit of {limits.memory_mb} MB"),
-        "processes": ("process-limit", f"reached the limit of {limits.processes} processes and threads"),
-        "disk": ("disk-limit", f"reached the disk limit of {limits.disk_mb} MB or {limits.files} files"),
-        "files": ("disk-limit", f"passed the limit of {limits.files} files"),
-        "exit": ("ended-early", f"ended its process without returning ({stop.detail or 'the sandbox stopped'})"),
-        "garbled": ("channel-garbled", "wrote to the grader's own channel"),
+        StopCause.TIME: ("time-limit", f"passed its time limit of {seconds:g} s"),
+        StopCause.MEMORY: ("memory-limit", f"passed the memory limit of {limits.memory_mb} MB"),
+        StopCause.PROCESSES: ("process-limit", f"reached the limit of {limits.processes} processes and threads"),
+        StopCause.DISK: ("disk-limit", f"reached the disk limit of {limits.disk_mb} MB or {limits.files} files"),
+        StopCause.FILES: ("disk-limit", f"passed the limit of {limits.files} files"),
+        StopCause.EXIT: (
+            "ended-early",
+            f"ended its process without returning ({stop.detail or 'the sandbox stopped'})",
+        ),
+        StopCause.GARBLED: ("channel-garbled", "wrote to the grader's own channel"),
     }[stop.cause]
     return finding(code, f"{step} {what}.", kind)
 

@@ -8,7 +8,7 @@ from grader.cli.options import PRIVATE_DAYS, PUBLIC_DAYS
 from grader.cli.terminal import print_findings, tell
 from grader.findings import Finding
 from grader.homework import KINDS, Kind
-from grader.results import DryRun
+from grader.results import TRAINING_STAGES, DryRun, Stage
 from grader.wording.plural import count
 
 _HIDDEN_DAYS = PUBLIC_DAYS + PRIVATE_DAYS
@@ -75,8 +75,11 @@ class Readiness:
 
     def _print_times(self, run: DryRun) -> None:
         tell("\nTime on this machine", "bold")
-        steps = [(f"Training the {kind}", f"training {kind}", self.limits.train_seconds) for kind in KINDS]
-        for name, stage, limit in [*steps, ("Scoring a day", DryRun.WALKING, self.limits.walk_seconds_a_day)]:
+        steps = [(f"Training the {kind}", TRAINING_STAGES[kind], self.limits.train_seconds) for kind in KINDS]
+        for name, stage, limit in [
+            *steps,
+            ("Scoring a day", Stage.SCORING_TRAINING_DAY, self.limits.walk_seconds_a_day),
+        ]:
             if (seconds := run.seconds.get(stage)) is not None:
                 close = seconds > limit / 2
                 advice = ". A slower machine may pass the limit." * close

@@ -12,10 +12,11 @@ from grader.intake.handin import HandIn
 from grader.pipeline.sandboxes import Sandboxes
 from grader.pipeline.training import Training
 from grader.prices.days import TrainingFile
+from grader.results import Stage
 
 
 def train(
-    handin: HandIn, student: str, training: TrainingFile, sandboxes: Sandboxes, on_stage: Callable[[str], None]
+    handin: HandIn, student: str, training: TrainingFile, sandboxes: Sandboxes, on_stage: Callable[[Stage], None]
 ) -> Training:
     """Code that could be meant for either Keras and crashes on one gets a try on the other."""
     is_2018 = sandboxes.assignment.training.runtime == "2018"

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
-from itertools import pairwise
 
 from grader.findings import by_importance, merged
 from grader.pipeline.preparation import prepare
 from grader.pipeline.sandboxes import Sandboxes
 from grader.pipeline.walk import score_training_day
 from grader.prices.days import TrainingFile
-from grader.results import DryRun
+from grader.results import DryRun, Stage
 
 
 def dry_run(
@@ -17,21 +16,22 @@ def dry_run(
     student: str,
     training: TrainingFile,
     sandboxes: Sandboxes,
-    on_stage: Callable[[str], None] = lambda stage: None,
+    on_stage: Callable[[Stage], None] = lambda stage: None,
 ) -> DryRun:
-    starts = [("starting", time.monotonic())]
+    starts = [(Stage.STARTING, time.monotonic())]
 
-    def begin(stage: str) -> None:
+    def begin(stage: Stage) -> None:
         starts.append((stage, time.monotonic()))
         on_stage(stage)
 
     preparation, bundle = prepare(archive, student, training, sandboxes, begin)
     walk = None
     if bundle:
-        begin(DryRun.WALKING)
+        begin(Stage.SCORING_TRAINING_DAY)
         walk = score_training_day(bundle, training, sandboxes)
-    seconds: dict[str, float] = {}
-    for (stage, start), (_, end) in pairwise([*starts, ("", time.monotonic())]):
+    seconds: dict[Stage, float] = {}
+    ends = [*(start for _, start in starts[1:]), time.monotonic()]
+    for (stage, start), end in zip(starts, ends, strict=True):
         seconds[stage] = seconds.get(stage, 0) + end - start
     findings = by_importance(merged([*preparation.findings, *(walk.findings if walk else ())]))
     return DryRun(

@@ -6,7 +6,7 @@ from grader.assignment import Assignment
 from grader.homework import TRAINING_FILE
 from grader.intake.handin import Program
 from grader.prices.days import TrainingFile
-from grader.remote import Runner
+from grader.remote import Request, Runner, WorkerName
 from grader.remote.replies import Imported
 
 # Beyond the limit on top-level code: time for imports, and for the statements that are cut short.
@@ -14,11 +14,13 @@ _IMPORT_SECONDS = 120
 
 
 def restore(runner: Runner, folder: bytes, training: TrainingFile) -> None:
-    runner.do("unpack", folder)
-    runner.do("put", training.content, path=TRAINING_FILE)
+    runner.do(Request.UNPACK, folder)
+    runner.do(Request.PUT, training.content, path=TRAINING_FILE)
 
 
-def import_program(runner: Runner, worker: str, program: Program, slow: list[int], assignment: Assignment) -> Imported:
+def import_program(
+    runner: Runner, worker: WorkerName, program: Program, slow: list[int], assignment: Assignment
+) -> Imported:
     seconds = assignment.limits.setup_seconds
     arguments = {"program": asdict(program), "setup_seconds": seconds, "slow": slow, "seed": assignment.training.seed}
-    return runner.call(Imported, "import_program", worker, seconds + _IMPORT_SECONDS, b"", **arguments)
+    return runner.call(Imported, Request.IMPORT_PROGRAM, worker, seconds + _IMPORT_SECONDS, b"", **arguments)

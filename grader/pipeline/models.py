@@ -10,7 +10,7 @@ from grader.pipeline.bundle import Bundle
 from grader.pipeline.importing import import_program, restore
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import TrainingFile
-from grader.remote import Runner, Stopped
+from grader.remote import Request, Runner, StopCause, Stopped, WorkerName
 from grader.remote.replies import BatchLoss, Failure, Inspected, Loaded, Predicted, Row, Witness
 from grader.scoring import decode
 
@@ -31,15 +31,18 @@ def inspect(saved: bytes, keras: Keras, sandboxes: Sandboxes, is_native: bool = 
     if not saved:
         return Inspected(problem="unreadable", detail="the file is empty")
     runner = sandboxes.for_models(keras)
-    runner.spawn("inspector", "inspection.Inspector")
-    return runner.call(Inspected, "inspect_native" if is_native else "inspect", "inspector", LOAD_SECONDS, saved)
+    runner.spawn(WorkerName.INSPECTOR)
+    return runner.call(
+        Inspected, Request.INSPECT_NATIVE if is_native else Request.INSPECT, WorkerName.INSPECTOR, LOAD_SECONDS, saved
+    )
 
 
 class SavedModel:
     _runner: Runner
 
     def __init__(self, kind: Kind, bundle: Bundle, training: TrainingFile, sandboxes: Sandboxes) -> None:
-        self._kind, self._bundle, self._training, self._sandboxes = kind, bundle, training, sandboxes
+        self._worker = WorkerName(kind)
+        self._bundle, self._training, self._sandboxes = bundle, training, sandboxes
         self.frozen, self.content = bundle.plan.models[kind], bundle.saved[kind]
         self._width, self._label_count = len(self.frozen.reading.data.columns), len(self.frozen.reading.labels.columns)
         self._new_day = False
@@ -47,15 +50,17 @@ class SavedModel:
     def load(self) -> Loaded:
         plan, assignment = self._bundle.plan, self._sandboxes.assignment
         self._runner = runner = self._sandboxes.for_models(self.frozen.keras)
-        runner.spawn(self._kind, "predictor.Predictor")
+        runner.spawn(self._worker)
         if self.frozen.needs_program:
             restore(runner, self._bundle.folder, self._training)
-            import_program(runner, self._kind, plan.program, plan.slow, assignment)
+            import_program(runner, self._worker, plan.program, plan.slow, assignment)
         arguments = {"width": self._width, "fit_shapes": self.frozen.fit_shapes, "seed": assignment.training.seed}
         is_native = self.frozen.is_native
-        loaded = runner.call(Loaded, "load", self._kind, LOAD_SECONDS, self.content, is_native=is_native, **arguments)
+        loaded = runner.call(
+            Loaded, Request.LOAD, self._worker, LOAD_SECONDS, self.content, is_native=is_native, **arguments
+        )
         if loaded.has_no_state:
-            runner.workers[self._kind] = self._identity
+            runner.workers[self._worker] = self._identity
         return loaded
 
     @property
@@ -66,7 +71,7 @@ class SavedModel:
     def require_loaded(self) -> None:
         """A model without state stays loaded from stage to stage, since loading it again would change nothing."""
         self._runner = self._sandboxes.for_models(self.frozen.keras)
-        if self._runner.workers.get(self._kind) == self._identity:
+        if self._runner.workers.get(self._worker) == self._identity:
             return
         loaded = self.load()
         if loaded.shapes is None:
@@ -74,7 +79,9 @@ class SavedModel:
 
     def reproduces(self, witness: Witness) -> bool:
         """Whether the loaded model gives what the trained one gave, but for the rounding of another device."""
-        reply = self._runner.call(Predicted, "predict", self._kind, LOAD_SECONDS, values=witness.values, new_day=True)
+        reply = self._runner.call(
+            Predicted, Request.PREDICT, self._worker, LOAD_SECONDS, values=witness.values, new_day=True
+        )
         return len(reply.outputs) == len(witness.outputs) and bool(
             np.allclose(reply.outputs, witness.outputs, rtol=5e-3, atol=1e-3 * np.std(witness.values), equal_nan=True)
         )
@@ -82,16 +89,18 @@ class SavedModel:
     @property
     def stateless_in(self) -> Runner | None:
         """Its runner, if it is loaded there and has no state."""
-        return self._runner if self._runner.workers.get(self._kind) else None
+        return self._runner if self._runner.workers.get(self._worker) else None
 
     def start_day(self) -> None:
         self._new_day = True
 
     def forecast(self, row: Row, decoys: tuple[float, float], seconds: float) -> float:
         """In dollars."""
-        if self._kind not in self._runner.workers:  # The other model brought the sandbox down.
+        if self._worker not in self._runner.workers:  # The other model brought the sandbox down.
             self.require_loaded()
-        reply = self._runner.call(Predicted, "predict", self._kind, seconds, values=row.values, new_day=self._new_day)
+        reply = self._runner.call(
+            Predicted, Request.PREDICT, self._worker, seconds, values=row.values, new_day=self._new_day
+        )
         self._new_day = False
         return self.in_dollars(reply, row, decoys)
 
@@ -106,12 +115,12 @@ class SavedModel:
     def _output_for(self, row: Row, outputs: Sequence[float]) -> float:
         """The output that was trained on the row's label column; of a sequence trained on one label, its end."""
         if row.column >= self._label_count:
-            raise Stopped("garbled")
+            raise Stopped(StopCause.GARBLED)
         return outputs[row.column] if len(outputs) == self._label_count else outputs[-1]
 
     def average_batch_loss(self, rows: bytes, seconds: float) -> float | None:
         sizes = {"width": self._width, "label_count": self._label_count, "batch_size": self.frozen.batch_size}
-        return self._runner.call(BatchLoss, "average_batch_loss", self._kind, seconds, rows, **sizes).loss
+        return self._runner.call(BatchLoss, Request.AVERAGE_BATCH_LOSS, self._worker, seconds, rows, **sizes).loss
 
 
 def predict_together(
@@ -127,9 +136,11 @@ def predict_together(
     arguments = {kind: {"values": row.values, "new_day": False} for kind, row in rows.items()}
     with suppress(Stopped):
         shape = dict[Kind, Predicted | None]
-        replies = runner.call(shape, "ask_together", "", seconds, name="predict", limit=seconds, arguments=arguments)
+        replies = runner.call(
+            shape, Request.ASK_TOGETHER, None, seconds, name=Request.PREDICT, limit=seconds, arguments=arguments
+        )
         if len(returned := {kind: reply for kind in rows if (reply := replies.get(kind))}) == len(rows):
             return returned
         for kind in rows:
-            runner.dismiss(kind)
+            runner.dismiss(WorkerName(kind))
     return {}

@@ -17,7 +17,7 @@ from grader.pipeline.sandboxes import Sandboxes
 from grader.pipeline.training import TrainedModel, Training
 from grader.prices.days import TrainingFile
 from grader.remote import Stopped
-from grader.results import Environment, Preparation
+from grader.results import Environment, Preparation, Stage
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ def prepare(
     student: str,
     training: TrainingFile,
     sandboxes: Sandboxes,
-    on_stage: Callable[[str], None] = lambda stage: None,
+    on_stage: Callable[[Stage], None] = lambda stage: None,
 ) -> tuple[Preparation, bytes | None]:
     """The bundle is None where no model can be scored."""
     try:
@@ -44,7 +44,7 @@ def prepare(
     picked = f"Your code ran on {_KERAS_NAMES[run.keras]} (TensorFlow {run.versions['tensorflow']})."
     findings = [*handin.findings, *about_report, *run.findings, finding(note, picked)]
 
-    on_stage("checking the models")
+    on_stage(Stage.CHECKING_MODELS)
     plan = Plan(program=handin.program, keras=run.keras, slow=run.slow, model_types=run.model_types, models={})
     bundle = Bundle(plan, run.folder, {})
     # Both are inspected before either is loaded, since loading may run the student's code.
@@ -60,7 +60,7 @@ def prepare(
 
     rehearsal = Rehearsal(bundle, run.models, models, training, sandboxes)
     if models:
-        on_stage("rehearsing")
+        on_stage(Stage.REHEARSING)
         rehearsal.run()
     ready = tuple(rehearsal.bundle.plan.models)
     preparation = Preparation(

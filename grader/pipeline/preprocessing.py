@@ -10,11 +10,9 @@ from grader.pipeline.bundle import Bundle, Method
 from grader.pipeline.importing import import_program, restore
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import TrainingFile
-from grader.remote import Stopped
+from grader.remote import Request, StopCause, Stopped, WorkerName
 from grader.remote.replies import Located, Row
 from grader.scoring.decoy import DayFiles
-
-_WORKER = "walker"
 
 
 class Preprocessing:
@@ -25,10 +23,10 @@ class Preprocessing:
         self._limits = sandboxes.assignment.limits
         self._readings = {kind: model.reading.model_dump() for kind, model in plan.models.items()}
         self._runner = runner = sandboxes.for_code(plan.keras, plan.program)
-        runner.dismiss(_WORKER)
+        runner.dismiss(WorkerName.WALKER)
         restore(runner, bundle.folder, training)
-        runner.spawn(_WORKER, "walker.Walker")
-        import_program(runner, _WORKER, plan.program, plan.slow, sandboxes.assignment)
+        runner.spawn(WorkerName.WALKER)
+        import_program(runner, WorkerName.WALKER, plan.program, plan.slow, sandboxes.assignment)
 
     @property
     def kinds(self) -> Collection[Kind]:
@@ -41,8 +39,8 @@ class Preprocessing:
         """Each model's row for the minute after `past`, by this method alone."""
         located = self._runner.call(
             Located,
-            "locate",
-            _WORKER,
+            Request.LOCATE,
+            WorkerName.WALKER,
             self._limits.preprocessing_seconds,
             day.prices(past).tobytes() if method.capture and not method.excerpt and _parse_exactly(past) else b"",
             files=vars(day.at(past, method.excerpt, method.landmarks, truth)),
@@ -53,7 +51,7 @@ class Preprocessing:
         )
         for kind, row in located.rows.items():
             if kind not in self._readings or len(row.values) != len(self._readings[kind]["data"]["columns"]):
-                raise Stopped("garbled")
+                raise Stopped(StopCause.GARBLED)
         if method.places and (method.landmarks or method.paired):
             # A dropped row would let a window reach into the landmarks, or shift one version against the other.
             rows = {kind: row for kind, row in located.rows.items() if row.place == method.places.get(kind)}
@@ -78,7 +76,9 @@ class Preprocessing:
         """Every row that a price file gives for one model."""
         arguments = {"text": text, "readings": self._readings, "model_types": self._plan.model_types, "kind": kind}
         seconds, most = self._limits.preprocessing_seconds, self._limits.output_mb << 20
-        return self._runner.download("matrix", most, _WORKER, seconds, capture=self._plan.method.capture, **arguments)
+        return self._runner.download(
+            Request.MATRIX, most, WorkerName.WALKER, seconds, capture=self._plan.method.capture, **arguments
+        )
 
 
 def _parse_exactly(prices: NDArray[np.float64]) -> bool:

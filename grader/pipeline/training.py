@@ -16,10 +16,11 @@ from grader.pipeline.bundle import Layout, Reading
 from grader.pipeline.importing import import_program, restore
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import TrainingFile
-from grader.remote import Runner, Stopped
+from grader.remote import Request, Runner, StopCause, Stopped, WorkerName
 from grader.remote.replies import Entry, Failure, Preprocessed, Save, Started, TablePair, TableShape, Trained
+from grader.results import TRAINING_STAGES, Stage
 
-_WORKER = "trainer"
+_WORKER = WorkerName.TRAINER
 _REPORT_BYTES = 1 << 20
 
 
@@ -68,8 +69,8 @@ class Training:
         self.versions: dict[str, str] = {}
         self._imported_before = False
 
-    def run(self, on_stage: Callable[[str], None]) -> None:
-        on_stage("preprocessing")
+    def run(self, on_stage: Callable[[Stage], None]) -> None:
+        on_stage(Stage.PREPROCESSING)
         written = self._begin()
         if written:
             self._sandboxes.start_early(self.keras, self._handin.program)
@@ -78,7 +79,7 @@ class Training:
             # What a failed training leaves (a full disk, a dead worker) must not cost the other model.
             written = self._begin() if spoiled else written
             if kind in written:
-                on_stage(f"training {kind}")
+                on_stage(TRAINING_STAGES[kind])
                 with self._step("Training", self._limits.train_seconds, kind):
                     self.models[kind] = self._train(kind, written[kind])
                 spoiled = kind not in self.models
@@ -95,7 +96,9 @@ class Training:
         except Rejected as rejection:
             self.findings.append(rejection.finding)
         with suppress(Stopped):
-            printed = self._runner.download("take_log", (self._limits.log_kb + 1) << 10).decode("utf-8", "replace")
+            printed = self._runner.download(Request.TAKE_LOG, (self._limits.log_kb + 1) << 10).decode(
+                "utf-8", "replace"
+            )
             self.log += f"--- {name} {kind or ''}\n{printed}\n" if printed else ""
 
     def _begin(self) -> dict[Kind, Tables]:
@@ -108,7 +111,7 @@ class Training:
             runner.dismiss(_WORKER)
             files = {path: content for path, content in self._handin.files.items() if not outputs.is_output(path)}
             restore(runner, zipped(files), self._training)
-            runner.spawn(_WORKER, "trainer.Trainer")
+            runner.spawn(_WORKER)
             imported = import_program(runner, _WORKER, program, self.slow, self._sandboxes.assignment)
             if not self._imported_before:
                 self.findings += failures.of_import(imported, program.function)
@@ -116,13 +119,15 @@ class Training:
             self.slow = imported.slow
         if imported and imported.has_demo:
             with self._step("Preprocessing", self._limits.preprocessing_seconds):
-                runner.do("delete", paths=[entry.path for entry in self._entries() if outputs.is_output(entry.path)])
-                runner.do("put", self._training.content, path=TRAINING_FILE)
+                runner.do(
+                    Request.DELETE, paths=[entry.path for entry in self._entries() if outputs.is_output(entry.path)]
+                )
+                runner.do(Request.PUT, self._training.content, path=TRAINING_FILE)
                 written = self._preprocess()
         return written
 
     def _entries(self) -> list[Entry]:
-        return self._runner.call(list[Entry], "entries")
+        return self._runner.call(list[Entry], Request.ENTRIES)
 
     def _changed_since(self, before: list[Entry]) -> list[Entry]:
         known = set(before)
@@ -131,7 +136,13 @@ class Training:
     def _write_tables(self, model_types: list[Kind | None], header: bool) -> tuple[list[Entry], Failure | None]:
         before, seconds = self._entries(), self._limits.preprocessing_seconds
         reply = self._runner.call(
-            Preprocessed, "write_tables", _WORKER, seconds, in_x=TRAINING_FILE, model_types=model_types, header=header
+            Preprocessed,
+            Request.WRITE_TABLES,
+            _WORKER,
+            seconds,
+            in_x=TRAINING_FILE,
+            model_types=model_types,
+            header=header,
         )
         return self._changed_since(before), reply.failure
 
@@ -150,7 +161,7 @@ class Training:
         for kind in found if failure else KINDS:
             try:
                 data, labels = (self._output(changed, kind, output) for output in ("data", "labels"))
-                shapes = self._runner.call(TablePair, "describe", _WORKER, data=data, labels=labels, header=True)
+                shapes = self._runner.call(TablePair, Request.DESCRIBE, _WORKER, data=data, labels=labels, header=True)
                 self.findings += csv_files.check_pair(shapes, data, labels, kind)
                 written[kind] = Tables(data, labels, shapes)
             except Rejected as rejection:
@@ -163,22 +174,22 @@ class Training:
         return path
 
     def _fetch(self, path: str, most: int) -> bytes:
-        return self._runner.download("fetch", most, path=path, limit=most)
+        return self._runner.download(Request.FETCH, most, path=path, limit=most)
 
     def _train(self, kind: Kind, written: Tables) -> TrainedModel:
         shapes, runner = written.shapes, self._runner
         reading = Reading(data=_layout(written.data, shapes.data), labels=_layout(written.labels, shapes.labels))
         before = self._entries()
         layouts = reading.model_dump(include={"data", "labels"})
-        seen = runner.call(Trained, "train", _WORKER, self._limits.train_seconds, kind=kind, layouts=layouts)
+        seen = runner.call(Trained, Request.TRAIN, _WORKER, self._limits.train_seconds, kind=kind, layouts=layouts)
         changed = self._changed_since(before)
         if seen.failure:
             if not outputs.has_own_name(changed, self._student, kind, "model"):
                 raise Rejected(failures.crashed(seen.failure, "Training", self._limits, [kind]))
             self.findings.append(failures.crashed(seen.failure, "Training", self._limits, [], kind))
         path, most = self._output(changed, kind, "model"), self._limits.output_mb << 20
-        saved, save = self._fetch(path, most), runner.call(Save, "describe_save", _WORKER, path=path)
-        native = runner.download("native_copy", most, _WORKER, path=path, limit=most)
+        saved, save = self._fetch(path, most), runner.call(Save, Request.DESCRIBE_SAVE, _WORKER, path=path)
+        native = runner.download(Request.NATIVE_COPY, most, _WORKER, path=path, limit=most)
         try:
             report = self._fetch(self._output(changed, kind, "report"), _REPORT_BYTES)
         except Rejected as rejection:
@@ -195,34 +206,36 @@ class Training:
     def _rows(self, reading: Reading) -> NDArray[np.float64]:
         # A number takes at least two bytes as text and eight here.
         data, labels, most = reading.data.columns, reading.labels.columns, self._limits.output_mb << 23
-        blob = self._runner.download("matrix", most, _WORKER, data=data, labels=labels)
+        blob = self._runner.download(Request.MATRIX, most, _WORKER, data=data, labels=labels)
         if len(blob) % (8 * len(data + labels)):
-            raise Stopped("garbled")
+            raise Stopped(StopCause.GARBLED)
         return np.frombuffer(blob).reshape(-1, len(data + labels))
 
     def _freeze_folder(self) -> None:
         left_out, remarks = outputs.to_leave_out(self._entries(), self._limits)
         self.findings += remarks
         headroom = self._limits.files << 10
-        self.folder = self._runner.download("pack", (self._limits.unpacked_mb << 20) + headroom, leave_out=left_out)
+        self.folder = self._runner.download(
+            Request.PACK, (self._limits.unpacked_mb << 20) + headroom, leave_out=left_out
+        )
 
     def _try_without_headers(self) -> None:
         """header=False in both modes. Train mode is stopped at its first fit, once it has read the files."""
         runner, seconds = self._runner, self._limits.preprocessing_seconds
         try:
-            runner.do("put", self._training.content, path=TRAINING_FILE)
+            runner.do(Request.PUT, self._training.content, path=TRAINING_FILE)
             changed, failure = self._write_tables(self.model_types, header=False)
             for kind, model in self.models.items():
                 data, labels = model.tables.data, model.tables.labels
                 if not {data, labels} <= {entry.path for entry in changed if entry.nature == "file"}:
                     self.findings.append(csv_files.not_written_without_header(failure))
                     continue
-                shapes = runner.call(TablePair, "describe", _WORKER, data=data, labels=labels, header=False)
+                shapes = runner.call(TablePair, Request.DESCRIBE, _WORKER, data=data, labels=labels, header=False)
                 if remarks := csv_files.check_without_header(shapes, model.tables.shapes, kind):
                     self.findings += remarks
                 elif model.seen.fit:
                     started = runner.call(
-                        Started, "start_training", _WORKER, seconds, kind=kind, data=data, labels=labels
+                        Started, Request.START_TRAINING, _WORKER, seconds, kind=kind, data=data, labels=labels
                     )
                     self.findings += csv_files.check_start_without_header(started, model.seen, kind)
             runner.dismiss(_WORKER)

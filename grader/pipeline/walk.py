@@ -11,7 +11,7 @@ from grader.pipeline.preprocessing import Preprocessing, same_rows
 from grader.pipeline.rehearsal import with_proven_method
 from grader.pipeline.sandboxes import Sandboxes
 from grader.prices.days import HiddenDays, TrainingFile
-from grader.remote import Stopped
+from grader.remote import StopCause, Stopped
 from grader.remote.replies import Located
 from grader.results import Walk
 from grader.scoring import Timeline, score_forecasts, timeline_of
@@ -65,7 +65,7 @@ class _Walk:
         try:
             self._walk(Preprocessing(self._bundle, self._training, self._sandboxes))
         except Stopped as stop:
-            if self._method != Method() and stop.cause != "time":
+            if self._method != Method() and stop.cause is not StopCause.TIME:
                 raise _SpeedUpFailed from stop
             for kind in list(self._forecasts.made):
                 self._forecasts.fail(kind, f"the walk stopped: {stop}")
@@ -85,7 +85,7 @@ class _Walk:
                 if not self._forecasts.made:
                     return
                 if self._sandboxes.clock() > deadline:
-                    raise Stopped("time", f"after {done} minutes")
+                    raise Stopped(StopCause.TIME, f"after {done} minutes")
                 past = files.past(day.prices[:minute])
                 located = preprocessing.locate_surely(files, past, self._method)
                 done += 1

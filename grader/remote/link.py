@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, FiniteFloat, TypeAdapter
 
@@ -15,10 +15,10 @@ from grader.errors import Fault
 from grader.files.zip_writing import zipped
 from grader.homework import Keras
 from grader.runner import frames
+from grader.runner.protocol import SERVICES, Request, StopCause, WorkerName
 from grader.sandbox.interface import Backend, Ended, Quota
 
 T = TypeVar("T")
-Cause = Literal["time", "memory", "processes", "disk", "files", "exit", "garbled"]
 
 logger = logging.getLogger(__name__)
 
@@ -45,14 +45,14 @@ main(log_bytes)
 class Stopped(Exception):
     """A call did not return, by the doing of the student's code. Its worker is gone."""
 
-    def __init__(self, cause: Cause, detail: str = "") -> None:
+    def __init__(self, cause: StopCause, detail: str = "") -> None:
         super().__init__(f"{cause} {detail}".strip())
         self.cause, self.detail = cause, detail[:100]
 
 
 class _Reply(BaseModel):
     result: Any = None
-    stopped: Cause | None = None
+    stopped: StopCause | None = None
     detail: str = ""
     bug: str | None = None
     seconds: FiniteFloat = 0.0
@@ -65,7 +65,9 @@ def _runner_code() -> bytes:
     return zipped({f"grader_runner/{path.relative_to(home).as_posix()}": path.read_bytes() for path in sources})
 
 
-def _request(method: str, worker: str, seconds: float, blob: bytes, arguments: dict[str, Any]) -> bytes:
+def _request(
+    method: Request, worker: WorkerName | None, seconds: float, blob: bytes, arguments: dict[str, Any]
+) -> bytes:
     return frames.encode({"method": method, "worker": worker, "seconds": seconds, "arguments": arguments}, blob)
 
 
@@ -91,7 +93,7 @@ class Runner:
         self._sandbox = backend.start(arguments, environment, self._quota, gpu)
         self.keras = keras
         self.alive = True
-        self.workers: dict[str, object] = {}
+        self.workers: dict[WorkerName, object] = {}
         """The living workers, each with its user's note of what it holds."""
         self.versions: dict[str, str] = {}
         self.seconds = 0.0
@@ -101,14 +103,16 @@ class Runner:
     def boot(self, sources: Sequence[str]) -> None:
         """Starts the import of TensorFlow, and does not wait for it."""
         arguments = {"keras": self.keras, "sources": list(sources), "cpus": self._quota.cpus}
-        request = _request("boot", "", _CHORE_SECONDS, b"", arguments)
+        request = _request(Request.BOOT, None, _CHORE_SECONDS, b"", arguments)
         with self._booting():
             self._sandbox.write(_runner_code() + request, self._sandbox.clock() + _CHORE_SECONDS)
 
     def await_boot(self) -> None:
         if not self.versions:
             with self._booting():
-                self.versions = self._checked(dict[str, str], self._exchange("boot", "", _CHORE_SECONDS, b"", 0)[0])
+                self.versions = self._checked(
+                    dict[str, str], self._exchange(Request.BOOT, None, _CHORE_SECONDS, b"", 0)[0]
+                )
 
     @contextmanager
     def _booting(self) -> Iterator[None]:
@@ -118,22 +122,22 @@ class Runner:
         except (Stopped, Ended, TimeoutError) as error:
             raise Fault(f"The runner did not start ({error}): {self._sandbox.errors()[-1000:]}") from error
 
-    def spawn(self, worker: str, service: str) -> None:
-        self.do("spawn", name=worker, service=service)
+    def spawn(self, worker: WorkerName) -> None:
+        self.do(Request.SPAWN, name=worker, service=SERVICES[worker])
         self.workers[worker] = None
 
-    def dismiss(self, worker: str) -> None:
+    def dismiss(self, worker: WorkerName) -> None:
         self.workers.pop(worker, None)
-        self.do("dismiss", name=worker)
+        self.do(Request.DISMISS, name=worker)
 
-    def do(self, method: str, blob: bytes = b"", **arguments: Any) -> None:
-        self._exchange(method, "", _CHORE_SECONDS, _request(method, "", _CHORE_SECONDS, blob, arguments), 0)
+    def do(self, method: Request, blob: bytes = b"", **arguments: Any) -> None:
+        self._exchange(method, None, _CHORE_SECONDS, _request(method, None, _CHORE_SECONDS, blob, arguments), 0)
 
     def call(
         self,
         shape: type[T],
-        method: str,
-        worker: str = "",
+        method: Request,
+        worker: WorkerName | None = None,
         seconds: float = _CHORE_SECONDS,
         blob: bytes = b"",
         **arguments: Any,
@@ -145,16 +149,23 @@ class Runner:
         try:
             return cast(T, _adapter(shape).validate_python(result))
         except ValueError as error:
-            raise self._break_off("garbled") from error
+            raise self._break_off(StopCause.GARBLED) from error
 
     def download(
-        self, method: str, most: int, worker: str = "", seconds: float = _CHORE_SECONDS, **arguments: Any
+        self,
+        method: Request,
+        most: int,
+        worker: WorkerName | None = None,
+        seconds: float = _CHORE_SECONDS,
+        **arguments: Any,
     ) -> bytes:
         return self._exchange(method, worker, seconds, _request(method, worker, seconds, b"", arguments), most)[1]
 
-    def _exchange(self, method: str, worker: str, seconds: float, unsent: bytes, most: int) -> tuple[Any, bytes]:
+    def _exchange(
+        self, method: Request, worker: WorkerName | None, seconds: float, unsent: bytes, most: int
+    ) -> tuple[Any, bytes]:
         if not self.alive:
-            raise self._break_off("exit")
+            raise self._break_off(StopCause.EXIT)
         started = self._sandbox.clock()
         deadline = started + seconds + _GRACE_SECONDS
         try:
@@ -162,32 +173,33 @@ class Runner:
             message, answer = frames.decode(lambda size: self._sandbox.read(size, deadline), most)
             reply = _Reply.model_validate(message)
         except TimeoutError as error:
-            raise self._break_off("time") from error
+            raise self._break_off(StopCause.TIME) from error
         except Ended as error:
-            raise self._break_off("exit") from error
+            raise self._break_off(StopCause.EXIT) from error
         except ValueError as error:
-            raise self._break_off("garbled") from error
+            raise self._break_off(StopCause.GARBLED) from error
         self.seconds += max(0, reply.seconds, self._sandbox.clock() - started - _DELAY_SECONDS)
         if reply.bug is not None:
             # The text may hold hidden prices, so it goes to the operator's log and not into the fault.
             logger.error("The runner failed in %s: %r", method, reply.bug[-4000:])
-            raise Fault(f"The runner failed in its step {method!r}. The grader's log has the details.")
+            raise Fault(f"The runner failed in its step '{method}'. The grader's log has the details.")
         if reply.stopped:
-            self.workers.pop(worker, None)
+            if worker:
+                self.workers.pop(worker, None)
             breached = self._sandbox.breached()
             if reply.detail == _KILLED and not breached:
                 raise Fault(
                     "A process in the sandbox was killed, by no limit of its own. Is the machine out of memory?"
                 )
-            raise Stopped(breached or reply.stopped, reply.detail)
+            raise Stopped(StopCause(breached) if breached else reply.stopped, reply.detail)
         return reply.result, answer
 
-    def _break_off(self, cause: Cause) -> Exception:
+    def _break_off(self, cause: StopCause) -> Exception:
         if self._aborted:
             return Fault("Grading was interrupted.")
         breached = self._sandbox.breached() if self.alive else None
         self.close()
-        return Stopped(breached or cause)
+        return Stopped(StopCause(breached) if breached else cause)
 
     def abort(self) -> None:
         """From another thread: a call in progress raises Fault."""

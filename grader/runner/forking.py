@@ -9,6 +9,7 @@ from typing import Any, Callable, Iterable, Optional, Tuple
 
 from . import clock, frames
 from .log import Log
+from .protocol import StopCause, stopped
 from .serving import answer
 
 _MAX_BLOB = 512 << 20
@@ -51,16 +52,16 @@ class Worker:
                 return message, blob
             # A worker holds the student's code or model, which can break any step of ours, and would on every retry.
             self.kill()
-            return {"stopped": "garbled", "detail": str(message["bug"]).strip().rpartition("\n")[2] or "?"}, b""
+            return stopped(StopCause.GARBLED, str(message["bug"]).strip().rpartition("\n")[2] or "?"), b""
         except TimeoutError:
-            cause = "time"
+            cause = StopCause.TIME
         except EOFError:
-            cause = "exit"
+            cause = StopCause.EXIT
         except ValueError:
-            cause = "garbled"
+            cause = StopCause.GARBLED
         status = self.kill()
         how = f"signal {os.WTERMSIG(status)}" if os.WIFSIGNALED(status) else f"exit status {os.WEXITSTATUS(status)}"
-        return {"stopped": cause, "detail": how if cause == "exit" else ""}, b""
+        return stopped(cause, how if cause is StopCause.EXIT else ""), b""
 
     def _read(self, size: int) -> bytes:
         while len(self._unread) < size:

@@ -5,8 +5,9 @@ import traceback
 from typing import Any
 
 from . import frames
+from .protocol import StopCause, stopped
 
-_LIMITS = {errno.ENOSPC: "disk", errno.EAGAIN: "processes"}
+_LIMITS = {errno.ENOSPC: StopCause.DISK, errno.EAGAIN: StopCause.PROCESSES}
 # What a folder answers once the student's code has locked, replaced or nested its contents.
 _LEFT_BY_THE_STUDENT = {
     errno.EACCES,
@@ -29,12 +30,12 @@ def answer(service: Any, request: frames.Message, blob: bytes) -> bytes:
             frames.encode({"result": None}, result) if isinstance(result, bytes) else frames.encode({"result": result})
         )
     except MemoryError:
-        return frames.encode({"stopped": "memory"})
+        return frames.encode(stopped(StopCause.MEMORY))
     except Exception as error:
         traceback.print_exc()
         number = getattr(error, "errno", 0)
         if number in _LIMITS:
-            return frames.encode({"stopped": _LIMITS[number]})
+            return frames.encode(stopped(_LIMITS[number]))
         if number in _LEFT_BY_THE_STUDENT or isinstance(error, RecursionError):
-            return frames.encode({"stopped": "garbled", "detail": f"{type(error).__name__}: {error}"})
+            return frames.encode(stopped(StopCause.GARBLED, f"{type(error).__name__}: {error}"))
         return frames.encode({"bug": traceback.format_exc()[-4000:]})

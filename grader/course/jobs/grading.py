@@ -30,7 +30,7 @@ from grader.course.store.schema import (
 )
 from grader.errors import Fault
 from grader.homework import Part
-from grader.results import DryRun, Walk
+from grader.results import SCORING_STAGES, Stage, Walk
 from grader.sandbox.interface import Backend
 
 Store = Callable[[Session, dict[str, Any]], object]
@@ -42,7 +42,7 @@ class Grading:
     """Needs the database and a backend, and nothing of the course folder."""
 
     def __init__(
-        self, database: Database, lease: queue.Lease, backend: Backend, on_stage: Callable[[str, str], None]
+        self, database: Database, lease: queue.Lease, backend: Backend, on_stage: Callable[[str, Stage], None]
     ) -> None:
         self._database = database
         self._lease = lease
@@ -106,7 +106,7 @@ class Grading:
             )
 
         inputs = self._training_inputs() | self._scoring_inputs()
-        self._step(StoredDryRun, "dry_run_key", inputs, "unpacking", run)
+        self._step(StoredDryRun, "dry_run_key", inputs, Stage.UNPACKING, run)
 
     def _prepare(self) -> str | None:
         def train() -> Store:
@@ -122,7 +122,7 @@ class Grading:
                 **row,
             )
 
-        key = self._step(StoredPreparation, "preparation_key", self._training_inputs(), "unpacking", train)
+        key = self._step(StoredPreparation, "preparation_key", self._training_inputs(), Stage.UNPACKING, train)
         with self._database.reading() as session:
             return session.get_one(StoredPreparation, key).bundle
 
@@ -133,7 +133,7 @@ class Grading:
             return _storing(pipeline.score_training_day(self._bundle, self._materials.training, self._sandboxes))
 
         inputs = self._scoring_inputs(bundle=self._bundle_digest, part="training")
-        self._step(StoredWalk, "training_walk_key", inputs, DryRun.WALKING, walk)
+        self._step(StoredWalk, "training_walk_key", inputs, Stage.SCORING_TRAINING_DAY, walk)
 
     def _walk(self, part: Part) -> bool:
         """Whether any model got a score."""
@@ -142,7 +142,7 @@ class Grading:
             materials = self._materials
             return _storing(pipeline.score(self._bundle, materials.training, materials.hidden, part, self._sandboxes))
 
-        key = self._step(StoredWalk, f"{part}_walk_key", self._walk_inputs(part), f"scoring the {part} days", walk)
+        key = self._step(StoredWalk, f"{part}_walk_key", self._walk_inputs(part), SCORING_STAGES[part], walk)
         with self._database.reading() as session:
             return bool(session.get_one(StoredWalk, key).scores)
 
@@ -154,7 +154,7 @@ class Grading:
             finite = {kind: loss for kind, loss in losses.items() if math.isfinite(loss)}
             return lambda session, row: insert_if_absent(session, LiteralFigure, losses=finite, **row)
 
-        self._step(LiteralFigure, "literal_key", self._walk_inputs("private"), "the literal figure", measure)
+        self._step(LiteralFigure, "literal_key", self._walk_inputs("private"), Stage.LITERAL_FIGURE, measure)
 
     def _replace_results(self) -> None:
         """All at once. A score that the regrade lost stands, unless the TA has lowered the limits."""
@@ -183,7 +183,7 @@ class Grading:
         table: type[Result],
         job_column: str,
         inputs: dict[str, Any],
-        stage: str,
+        stage: Stage,
         work: Callable[[], Store],
     ) -> str:
         """`work` runs outside any transaction, and returns the function that stores its outcome."""
@@ -235,10 +235,10 @@ class Grading:
         with self._database.reading() as session:
             return get_blob(session, digest)
 
-    def _stage(self, stage: str) -> None:
+    def _stage(self, stage: Stage) -> None:
         self._on_stage(self._student, stage)
         with self._database.writing() as session:
-            queue.record(session, self._lease, stage=stage)
+            queue.record(session, self._lease, stage=stage.value)
 
 
 def _last_trained(session: Session, job: Job) -> Job:

@@ -16,6 +16,7 @@ from grader.course.changes import GRADER, Change, changing
 from grader.course.jobs.conditions import has_final_verdict, has_public_verdict, may_count
 from grader.course.store.database import Database
 from grader.course.store.schema import Entry, Job, JobState, Settings, Source, Student, Submission, now
+from grader.results import Stage
 
 LEASE = timedelta(seconds=30)
 RETRY_DELAY = timedelta(seconds=2)
@@ -104,7 +105,7 @@ def _claim(database: Database) -> tuple[Lease, int] | None:
         is_takeover = job.state == JobState.RUNNING
         job.takeovers += is_takeover
         job.state, job.lease, job.available_at = JobState.RUNNING, secrets.token_hex(16), now() + LEASE
-        job.stage = "starting"
+        job.stage = Stage.STARTING.value
         if awaited:
             student.served_at = now()
         return Lease(job.id, job.lease), job.takeovers * is_takeover

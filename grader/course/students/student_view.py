@@ -19,7 +19,7 @@ from grader.course.store.schema import Job, JobState, Settings, Source, Submissi
 from grader.course.students.allowance import allowance_at
 from grader.course.students.handing_in import why_refused
 from grader.homework import Kind
-from grader.results import DryRun
+from grader.results import DryRun, Stage
 from grader.scoring.timeline import scored_minutes
 
 
@@ -45,7 +45,7 @@ class SubmissionView:
     """It holds private scores only as they were published."""
     queue_position: int | None
     """1 is next."""
-    stage: str | None
+    stage: Stage | None
     """None unless it is running."""
     stalled: bool
     """It waits, and the server cannot grade at present."""
@@ -103,7 +103,8 @@ class _Viewer:
         job, history = self._job_to_show(item), self._history
         outcome = self._outcome(item, job)
         is_waiting = outcome.status is Status.WAITING
-        stage = job.stage if is_waiting and job and job.state is JobState.RUNNING and job.available_at > now() else None
+        is_running = is_waiting and job and job.state is JobState.RUNNING and job.available_at > now()
+        stage = Stage(job.stage or Stage.STARTING) if job and is_running else None
         is_queued, is_dry_run = is_waiting and stage is None, item.source is Source.DRY_RUN
         picked = history.picked == item.id
         return SubmissionView(

@@ -1,0 +1,50 @@
+"""Where an enum has to agree with something that mypy cannot see."""
+
+import ast
+from pathlib import Path
+from typing import get_args
+
+import grader.runner
+from grader.assignment import Limits
+from grader.checks import failures
+from grader.homework import KINDS
+from grader.remote import Stopped
+from grader.results import Stage
+from grader.runner.protocol import SERVICES, Request, StopCause, WorkerName
+from grader.sandbox.interface import Limit
+from leaderboard.student import _STEPS
+
+
+def methods(service):
+    """From the source, since some of these modules import Keras."""
+    module, name = service.split(".")
+    tree = ast.parse(Path(grader.runner.__file__).with_name(f"{module}.py").read_text())
+    (found,) = (node for node in tree.body if isinstance(node, ast.ClassDef) and node.name == name)
+    return {node.name for node in found.body if isinstance(node, ast.FunctionDef)}
+
+
+def test_every_request_is_a_method_in_the_runner():
+    served = [SERVICES[worker] for worker in WorkerName] + ["script.Script", "supervisor.Supervisor", "workdir.Folder"]
+    assert set(Request) <= set().union(*map(methods, served))
+
+
+def test_every_model_has_a_worker():
+    assert set(KINDS) <= set(WorkerName)
+
+
+def test_every_limit_of_a_sandbox_is_a_cause_and_every_cause_is_told():
+    assert set(get_args(Limit)) <= set(StopCause)
+    told = {failures.stopped(Stopped(cause), "Training", 1, Limits()).found for cause in StopCause}
+    assert len(told) == len(StopCause)
+
+
+def test_the_students_page_has_a_step_for_every_stage_in_order():
+    assert [stage for stages in _STEPS.values() for stage in stages] == [None, *Stage]
+
+
+def test_the_stages_that_were_stored_still_read():
+    stored = (
+        "starting, unpacking, preprocessing, training MLP, training LSTM, checking the models, rehearsing, "
+        "scoring the last training day, scoring the public days, scoring the private days, the literal figure"
+    )
+    assert set(stored.split(", ")) <= set(Stage)
