@@ -2,15 +2,14 @@
 
 import io
 import json
-import threading
 import zipfile
 import zlib
 from collections import Counter
+from importlib import import_module
 
 import numpy as np
 
 from grader import pipeline
-from grader.assignment import Limits
 from grader.cli import serving, worker_process
 from grader.course.filing.inbox import collect
 from grader.course.filing.reference import ensure_reference
@@ -23,13 +22,13 @@ from grader.course.snapshot import snapshot
 from grader.course.staff import overview
 from grader.course.students import handing_in, student_view
 from grader.errors import Fault
-from grader.findings import finding
+from grader.findings import finding, merged
 from grader.homework import KINDS
 from grader.intake.preview import quick_findings
+from grader.pipeline import Sandboxes
 from grader.prices import simulate_prices
-from grader.results import DryRun, Environment, Preparation, Score, Walk
-from grader.scoring import last_price_mse, timeline_of
-from grader.scoring.timeline import scored_minutes
+from grader.results import TRAINING_STAGES, Environment, Preparation, Score, Stage, Walk
+from grader.scoring import Timeline, last_price_mse, score_forecasts, timeline_of
 
 STAFF_NOTE = "raised with the hidden price 123.45"
 REFERENCE_RATIOS = {"MLP": [1.01, 1.01], "LSTM": [1.01, 1.01]}
@@ -138,30 +137,28 @@ def grade_in_the_servers_process():
     worker_process.WorkerProcess = lambda folder, jobs: EmbeddedWorker(Course(folder).database, jobs, serving.warn)
 
 
-class NoSandboxes:
-    def __init__(self, _backend=None, assignment=None, *_):
-        self.assignment = assignment
-        self.closed = threading.Event()
+class NoSandboxes(Sandboxes):
+    """The real ones start nothing until a runner is asked for, and the scripted pipeline asks for none."""
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.close()
-
-    def close(self):
-        self.closed.set()
+    def __init__(self, backend=None, assignment=None, *_):
+        super().__init__(backend, assignment)
+        self.closed = self._closed
 
 
 class ScriptedPipeline:
-    """Gives the results that a `scripted_zip` names. `hooks[student, step]` runs first, with the sandboxes."""
+    """Gives the results that a `scripted_zip` names. `hooks[student, step]` runs first, with the sandboxes.
+
+    tests/pipeline/test_contract.py holds it to what the real one does.
+    """
 
     def __init__(self, monkeypatch):
         self.calls = []
         self.hooks = {}
         monkeypatch.setattr(pipeline, "Sandboxes", NoSandboxes)
-        for name in ("prepare", "score", "score_training_day", "dry_run", "literal_losses"):
+        for name in ("prepare", "score", "score_training_day", "literal_losses"):
             monkeypatch.setattr(pipeline, name, getattr(self, name))
+        for name in ("prepare", "score_training_day"):  # The real dry run, of scripted steps.
+            monkeypatch.setattr(import_module("grader.pipeline.dry_run"), name, getattr(self, name))
         monkeypatch.setattr(queue, "RETRY_DELAY", queue.RETRY_DELAY * 0)
 
     def take_steps(self, student):
@@ -175,23 +172,33 @@ class ScriptedPipeline:
         if hook := self.hooks.get((student, step)):
             hook(sandboxes)
 
-    def prepare(self, archive, student, training, sandboxes, on_stage):
+    def prepare(self, archive, student, training, sandboxes, on_stage=lambda stage: None):
         self._enter(student, "prepare", sandboxes)
+        rules = sandboxes.assignment
         if not zipfile.is_zipfile(io.BytesIO(archive)):
-            return Preparation(findings=tuple(quick_findings(archive, student, Limits()))), None
+            return Preparation(findings=tuple(quick_findings(archive, student, rules.limits))), None
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
             script = json.loads(files.read("script.json")) if "script.json" in files.namelist() else REFERENCE_RATIOS
         ready = tuple(kind for kind in KINDS if script[kind])
-        findings = (finding(script.get("code", "zip-too-large"), script["found"]),) if "found" in script else ()
-        environment = Environment(sandbox="none", runtime="current", keras="keras3", device="CPU:0", versions={})
+        for stage in (Stage.PREPROCESSING, *TRAINING_STAGES.values(), Stage.CHECKING_MODELS):
+            on_stage(stage)
+        if ready:
+            on_stage(Stage.REHEARSING)
+        if "found" in script:
+            findings = [finding(script.get("code", "zip-too-large"), script["found"])]
+        else:
+            findings = merged(finding("crash", "Training raised ValueError.", it) for it in KINDS if it not in ready)
+        runtime = rules.training.runtime
+        environment = Environment(sandbox="none", runtime=runtime, keras="keras3", device="CPU:0", versions={})
         preparation = Preparation(findings=findings, ready=ready, environment=environment, log=script.get("log", ""))
         return preparation, json.dumps(script | {"student": student}).encode() if ready else None
 
     def score(self, bundle, training, hidden, part, sandboxes):
         script = json.loads(bundle)
         self._enter(script["student"], part, sandboxes)
-        timeline = timeline_of(training, hidden, part, 1)
-        baseline = last_price_mse(training, hidden, part, 1)
+        first_minute = sandboxes.assignment.scoring.first_minute
+        timeline = timeline_of(training, hidden, part, first_minute)
+        baseline = last_price_mse(training, hidden, part, first_minute)
         ratios = {kind: script[kind][part == "private"] for kind in KINDS if script[kind]}
         figures = {"coverage": script.get("coverage", 1), "movement": script.get("movement", 0.5)}
         scores = {
@@ -204,21 +211,19 @@ class ScriptedPipeline:
             for kind, ratio in ratios.items()
             if ratio is not None
         }
-        return Walk(scores=scores, findings=(), method="plain", staff_notes=(STAFF_NOTE,) * (None in ratios.values()))
+        failed = [kind for kind in ratios if kind not in scores]
+        findings = merged(finding("hidden-failure", f"Scoring failed on the {part} days.", kind) for kind in failed)
+        notes = [f"{kind}: {STAFF_NOTE}" for kind in failed]
+        return Walk(scores=scores, findings=findings, method="plain", staff_notes=notes)
 
     def score_training_day(self, bundle, training, sandboxes):
         script = json.loads(bundle)
         self._enter(script["student"], "training day", sandboxes)
-        day = training.days[-1]
-        forecasts = tuple(float(day.prices[minute - 1]) + 0.01 for minute in scored_minutes(day, 1))
-        score = Score(mse=0.011, last_price_mse=0.01, coverage=1, movement=0.01, forecasts=forecasts)
+        timeline = Timeline(training.days[:-1], training.days[-1:], sandboxes.assignment.scoring.first_minute)
+        score = score_forecasts((timeline.prices()[1] + 0.01).tolist(), timeline)
         return Walk(scores={kind: score for kind in KINDS if script[kind]}, findings=(), method="plain")
 
-    def dry_run(self, archive, student, training, sandboxes, on_stage):
-        preparation, bundle = self.prepare(archive, student, training, sandboxes, on_stage)
-        scores = self.score_training_day(bundle, training, sandboxes).scores if bundle else {}
-        return DryRun(preparation=preparation, findings=preparation.findings, scores=scores, seconds={})
-
     def literal_losses(self, bundle, training, hidden, sandboxes):
-        self._enter(json.loads(bundle)["student"], "literal", sandboxes)
-        return {"MLP": 0.00039, "LSTM": float("nan")}
+        script = json.loads(bundle)
+        self._enter(script["student"], "literal", sandboxes)
+        return {kind: loss for kind, loss in {"MLP": 0.00039, "LSTM": float("nan")}.items() if script[kind]}
