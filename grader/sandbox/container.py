@@ -44,6 +44,7 @@ class _Attachment(Stream):
 
     def close(self) -> None:
         super().close()
+        # The SDK has no public call that frees a stream, and each would leak descriptors.
         self._attachment._response.close()
 
 
