@@ -33,6 +33,12 @@ class Timeline:
             last.append(np.concatenate([before[-1].prices[-1:], day.prices])[minutes])
         return np.concatenate(truth), np.concatenate(last)
 
+    def changes_before(self, lags: int) -> NDArray[np.float64]:
+        """A row for each scored minute, the latest change first."""
+        changes = np.diff(np.concatenate([day.prices for day in (self.history[-1], *self.scored)]))
+        places = [number * MINUTES_A_DAY + minute for number, (*_, its) in enumerate(self.days(), 1) for minute in its]
+        return changes[np.array(places)[:, None] - 2 - np.arange(lags)]
+
 
 def timeline_of(training: TrainingFile, hidden: HiddenDays, part: Part, first_minute: int) -> Timeline:
     history = training.days + hidden.context
