@@ -132,8 +132,9 @@ def kit() -> ResponseReturnValue:
 @pages.get("/feedback")
 @student_required
 def feedback() -> ResponseReturnValue:
-    if not snapshot(database()).published:
-        abort(404, "Feedback comes when the TA publishes the results.")
+    published = snapshot(database()).published
+    if not (published and published.member(g.holder.student_id)):
+        abort(404, "Feedback comes when the TA publishes your results.")
     return _attachment(exports.feedback_page(database(), g.holder.student_id).encode(), "feedback", "html")
 
 

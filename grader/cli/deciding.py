@@ -9,7 +9,6 @@ from grader.cli.options import HERE, CourseFolder, StudentName
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
 from grader.homework import KINDS
-from grader.wording.plural import count
 
 Model = Annotated[str | None, typer.Option(metavar="MLP|LSTM", help="By default, both.")]
 Read = Annotated[
@@ -87,6 +86,4 @@ def late(
         raise InputError("Give the days, or --clear.")
     with opened(course) as database:
         found = student_named(database, student)
-        number = decisions.set_days_late(database, found.id, days, COMMAND_LINE, submission)
-        entered = "as late as the clock or the LMS says" if days is None else f"{count(days, 'day')} late"
-        tell(f"{found.label}'s submission {number} is {entered}.")
+        tell(f"{found.label}: {decisions.set_days_late(database, found.id, days, COMMAND_LINE, submission)}")

@@ -9,7 +9,19 @@ from sqlalchemy.orm import Session, joinedload, selectinload, undefer
 from grader.course.jobs.conditions import may_count
 from grader.course.outcomes import Outcome, Run, Status, outcome_of, run_of
 from grader.course.ranks.holds import Holds
-from grader.course.store.schema import Account, Edition, Entry, Job, Mark, MarkItem, Source, Student, Submission
+from grader.course.store.schema import (
+    Account,
+    Edition,
+    Entry,
+    Job,
+    Mark,
+    MarkItem,
+    Source,
+    StoredScore,
+    Student,
+    Submission,
+)
+from grader.homework import KINDS, PARTS, Kind
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,18 @@ class Work:
     run: Run
     contender: Status | None
     """Of another submission that has no verdict yet, and may displace this one."""
+    preparation_key: str | None
+    lost: tuple[Kind, ...]
+    """Models that lack a score which they had in another edition."""
+
+    def doubt(self, kind: Kind) -> str | None:
+        """Why the lack of a score may be our doing. No retry mends that, and it is no zero."""
+        if kind in self.outcome.excluded:
+            return None
+        if kind in self.lost:
+            return f"The {kind} had a score on other days or by other rules, and has none now."
+        broke = any(item.code == "not-followed" and item.model in (kind, None) for item in self.outcome.found)
+        return "The grader could not follow the code." if broke and not self.outcome.of(kind) else None
 
 
 @dataclass(frozen=True)
@@ -91,8 +115,19 @@ def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
     holds = Holds(session, edition)
     outcomes = {key: outcome_of(submission, jobs.get(key), holds) for key, submission in submissions.items()}
 
+    elsewhere = select(Job.submission_id, StoredScore.kind).where(Job.edition_key != edition.key)
+    had = {
+        (submission, kind, part)
+        for part, walk in zip(PARTS, (Job.public_walk_key, Job.private_walk_key), strict=True)
+        for submission, kind in session.execute(elsewhere.where(StoredScore.walk_key == walk))
+    }
+
     def work_of(entry: Entry) -> Work:
         submission, attempt = submissions[entry.submission_id], submissions[entry.submission_id].attempt
+        job, outcome = jobs.get(submission.id), outcomes[submission.id]
+        lacking = {
+            (submission.id, kind, part) for kind in KINDS for part in outcome.due if part not in outcome.of(kind)
+        }
         is_timed = submission.source is Source.UPLOAD or (attempt is not None and attempt.late is not None)
         return Work(
             submission.id,
@@ -102,9 +137,11 @@ def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
             entry.days_late,
             entry.days_late != 0 or (False if is_timed else None),
             attempt.submitted_at if attempt else None,
-            outcomes[submission.id],
-            run_of(jobs.get(submission.id)),
+            outcome,
+            run_of(job),
             outcomes[entry.contender_id].on("public").status if entry.contender_id else None,
+            job.preparation_key if job else None,
+            tuple(sorted({kind for _, kind, _ in lacking & had if outcome.is_settled})),
         )
 
     return {entry.student_id: work_of(entry) for entry in session.scalars(select(Entry))}

@@ -51,6 +51,8 @@ class Outcome:
     """Of the days that have been walked."""
     found: tuple[Finding, ...]
     found_in_private: tuple[Finding, ...] = ()
+    found_in_training: tuple[Finding, ...] = ()
+    """Only an upload is walked on the last training day, so these cost no points."""
     has_no_model: bool = False
     has_faulted: bool = False
     excluded: dict[Kind, str] = field(default_factory=dict)
@@ -84,16 +86,12 @@ class Outcome:
     @cached_property
     def findings(self) -> list[Finding]:
         ours = [finding("grader-fault", "The grader failed while working on this submission.")]
-        return by_importance(merged([*ours * (self.status is Status.ERROR), *self.found, *self.found_in_private]))
+        found = (*self.found, *self.found_in_training, *self.found_in_private)
+        return by_importance(merged([*ours * (self.status is Status.ERROR), *found]))
 
     @property
     def held(self) -> list[Kind]:
         return [kind for kind in KINDS if any(score.held for score in self.of(kind).values())]
-
-    def may_be_our_fault(self, kind: Kind) -> bool:
-        """It has no score because a step of ours broke beside the code. No retry mends that, and it is no zero."""
-        is_open = not self.of(kind) and kind not in self.excluded
-        return is_open and any(item.code == "not-followed" and item.model in (kind, None) for item in self.found)
 
     def of(self, kind: Kind) -> dict[Part, Scored]:
         return {part: self.scores[part][kind] for part in PARTS if kind in self.scores.get(part, {})}
@@ -148,7 +146,8 @@ def outcome_of(submission: Submission, job: Job | None, holds: Holds) -> Outcome
         so_far,
         due=PARTS if in_full else due,
         scores=scores,
-        found=(*prepared, *found["training"], *found["public"]),
+        found=(*prepared, *found["public"]),
+        found_in_training=tuple(found["training"]),
         found_in_private=tuple(found["private"]),
         has_no_model=job.preparation.bundle is None,
     )

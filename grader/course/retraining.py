@@ -95,7 +95,8 @@ def _due(session: Session, settings: Settings) -> Due | None:
     submissions, seconds = [], 0.0
     for job in latest.values():
         assert job.preparation
-        inputs, walks = job.preparation.inputs, [walk for walk in (job.public_walk, job.private_walk) if walk]
+        tried = session.get_one(StoredPreparation, job.tried_key or job.preparation_key)
+        inputs, walks = tried.inputs, [walk for walk in (job.public_walk, job.private_walk) if walk]
         then = Limits.model_validate(inputs["limits"] | {name: getattr(limits, name) for name in Limits.HARMLESS})
         lacks_a_score = not walks or any(len(walk.scores) < len(KINDS) for walk in walks)
         own = []

@@ -59,6 +59,7 @@ class Snapshot:
         self._rankers: dict[tuple[str, Part], Ranker] = {key: it for key, it in inherited.items() if key in in_use}
         stored = select(Publication.id).where(Publication.results.is_not(None))
         self.publications: int = session.scalar(stored.order_by(Publication.id.desc())) or 0
+        self._drafts: dict[bool, Results] = {}
         self.last_published: Results | None = None
         if earlier and earlier.publications == self.publications:
             self.last_published = earlier.last_published
@@ -94,15 +95,22 @@ class Snapshot:
         """What the exports hold."""
         return self.published or self.draft
 
-    @cached_property
+    @property
     def draft(self) -> Results:
-        """As they would be published now."""
+        """As they would be published now. An extension runs out with no change to the course's version."""
+        is_extended = bool(self.running_extensions())
+        if is_extended not in self._drafts:
+            self._drafts[is_extended] = self._draft(is_extended)
+        return self._drafts[is_extended]
+
+    def _draft(self, is_extended: bool) -> Results:
         # Moves from a board of other days would mean nothing.
         public = None if self.is_rescoring else self._live_board
         ranker = self._ranker(self._edition_key, self.final_part)
         final = ranker.board(self.members, self.rules.title, self.simulated, True, public)
         matters = {
             "The course is not closed.": self.phase is Phase.OPEN,
+            "An extension is still running.": is_extended and self.phase is not Phase.OPEN,
             "The final board is not published.": self.final_part == "private" and self.phase is not Phase.PUBLISHED,
             "The class is being scored again, on other days or by other rules.": self.is_rescoring,
         }
@@ -133,6 +141,7 @@ class Snapshot:
             member
             for member in self.members
             if (work := member.work)
+            and not (member.is_reference and work.outcome.status is Status.ERROR)
             and (work.contender or work.run.is_regrading or not work.outcome.on(self.final_part).is_settled)
         ]
 

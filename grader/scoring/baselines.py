@@ -21,7 +21,7 @@ def linear_forecasts(training: TrainingFile, timeline: Timeline) -> NDArray[np.f
 
 def best_forecasts(pattern: Pattern, timeline: Timeline) -> NDArray[np.float64]:
     moves = [pattern.next_change(changes) for changes in timeline.changes_before(LAGS).tolist()]
-    return timeline.prices()[1] + np.array(moves)
+    return timeline.prices()[1] + np.array(moves, np.float64)
 
 
 def mse_of(forecasts: NDArray[np.float64], timeline: Timeline) -> float:

@@ -37,7 +37,7 @@ class Timeline:
         """A row for each scored minute, the latest change first."""
         changes = np.diff(np.concatenate([day.prices for day in (self.history[-1], *self.scored)]))
         places = [number * MINUTES_A_DAY + minute for number, (*_, its) in enumerate(self.days(), 1) for minute in its]
-        return changes[np.array(places)[:, None] - 2 - np.arange(lags)]
+        return np.asarray(changes[np.array(places)[:, None] - 2 - np.arange(lags)], np.float64)
 
 
 def timeline_of(training: TrainingFile, hidden: HiddenDays, part: Part, first_minute: int) -> Timeline:

@@ -14,7 +14,6 @@ from grader.course.staff.reports import dossier
 from grader.course.store.schema import Link, Student
 from grader.course.students import links, student_view
 from grader.errors import InputError
-from grader.wording.plural import count
 from leaderboard import auth, filters
 from leaderboard.staff.blueprint import pages
 from leaderboard.staff.forms import (
@@ -114,9 +113,7 @@ def late(student_id: int) -> Done:
     member = snapshot(auth.database()).member(student_id)
     require_as_seen(member and member.work and member.work.days_late)
     days = typed_number("days", "The days late")
-    number = decisions.set_days_late(auth.database(), student_id, days, actor(), _number())
-    entered = "as late as the clock or the LMS says" if days is None else f"{count(days, 'day')} late"
-    return Done(f"Submission {number} is {entered}.")
+    return Done(decisions.set_days_late(auth.database(), student_id, days, actor(), _number()))
 
 
 @form_of(student, f"{_STUDENT}/extension")

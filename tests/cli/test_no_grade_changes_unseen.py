@@ -13,16 +13,20 @@ from grader import pipeline, runtimes
 from grader.course.jobs import queue
 from grader.course.snapshot import final_board, public_board
 from grader.course.store.schema import now
+from grader.course.students import student_view
+from grader.findings import finding
 from grader.prices import write_days
 from tests.cli.test_commands import run
 from tests.course.support import (
     edit_rules,
     fail_in,
     hand_in,
+    new_course,
     prices,
     ranked,
     reports,
     scripted_zip,
+    student_id,
     upload,
     view,
     work,
@@ -340,6 +344,104 @@ def test_an_excluded_hand_in_on_which_the_grader_fails_waits_for_nothing(ta, tot
 def test_code_that_the_grader_could_not_follow_is_no_zero_until_the_ta_says_so(ta, totals, course):
     ta("grade", hand_in(course, "r1", (2, 2), None, code="not-followed", found="A step broke."))
     ta("mark", "r1", 30)
-    assert (totals(), "Code not followed (1): r1" in ta("status")) == ({"r1": None}, True)
+    assert (totals(), "No score, perhaps by our fault (1): r1" in ta("status")) == ({"r1": None}, True)
     ta("exclude", "r1", "--model", "LSTM", "--reason", "It replaces NumPy")
     assert totals() == {"r1": 60}
+
+
+@pytest.mark.parametrize("cause", ["new days", "new seed"])
+def test_a_score_that_is_lost_in_another_edition_is_no_zero(
+    published, ta, totals, course, scripted, monkeypatch, cause
+):
+    train_to(monkeypatch, scripted, (2, None))
+    if cause == "new seed":
+        edit_rules(course, "seed = 0", "seed = 7")
+    ta("regrade", "--all")
+    if cause == "new days":
+        course.replace_hidden(prices(private_days=2).hidden)
+        ta("grade")
+    assert "No score, perhaps by our fault: r1, r2" in ta("publish", "--yes")
+    assert "The MLP had a score on other days or by other rules" in ta("grades", "r1")
+    ta("exclude", "r1", "--model", "MLP", "--reason", "It crashes.")
+    ta("publish", "--yes")
+    assert totals() == {"r1": 60, "r2": None, "r3": None}
+
+
+@pytest.mark.parametrize("private", [1.2, None])
+def test_a_regrade_on_new_days_shows_its_public_score_whatever_the_private(ta, course, scripted, monkeypatch, private):
+    hand_in(course, "r1")
+    ta("grade")
+    course.replace_hidden(prices(private_days=2).hidden)
+    train_to(monkeypatch, scripted, (1.2, private))
+    ta("regrade", "r1")
+    assert ranked(public_board(course.database)) == [1.2]
+
+
+def test_a_retraining_that_was_set_aside_is_not_due_again(published, ta, scripted, monkeypatch):
+    monkeypatch.setattr(pipeline, "TRAINING_VERSION", pipeline.TRAINING_VERSION + 1)
+    train_to(monkeypatch, scripted, None)
+    ta("retrain")
+    assert ("kept the earlier result" in ta("history"), "retrain" in ta("status")) == (True, False)
+
+
+def test_a_students_page_stays_as_published_through_a_regrade_and_new_days_late(ta, course, scripted, monkeypatch):
+    own = upload(course, "r1", (2, 2), None, log="as published")
+    ta("close")
+    ta("publish")
+    before = view(course, "r1", own)
+    train_to(monkeypatch, scripted, (3, 3))
+    ta("regrade", "r1")
+    ta("late", "r1", 3)
+    assert (view(course, "r1", own), before.log, [*before.chart.forecasts]) == (before, "as published", ["MLP"])
+
+
+def test_the_training_day_of_an_upload_costs_no_points(ta, totals, course, scripted, monkeypatch):
+    def sparse(*arguments):
+        findings = (finding("low-coverage", "Under 50% of the minutes have a row.", "MLP"),)
+        return scripted.score_training_day(*arguments).model_copy(update={"findings": findings})
+
+    monkeypatch.setattr(pipeline, "score_training_day", sparse)
+    edit_rules(course, "deductions = {}", "deductions = { low-coverage = 5 }")
+    upload(course, "r1")
+    ta("close")
+    ta("mark", "r1", 0)
+    assert (totals(), "low-coverage" in ta("show", "r1")) == ({"r1": 60}, True)
+
+
+def test_days_late_outlast_a_merge_and_an_upload_of_the_same_zip(ta, course, scripted):
+    hand_in(course, "r1")
+    ta("grade")
+    ta("late", "r1", 3)
+    upload(course, "r1")
+    ta("grade")
+    assert (reports(course)["r1"].work.number, reports(course)["r1"].work.days_late) == (2, 3)
+    hand_in(course, "r01", (1.2, 1.2))
+    ta("grade")
+    ta("merge", "r01", "r1")
+    assert {item.days_late for item in student_view.history(course.database, student_id(course, "r1"))} == {3}
+
+
+def test_days_late_that_make_another_zip_count_say_so(ta, course, scripted):
+    for ratio in (1.9, 1.1):
+        hand_in(course, "r1", (ratio, ratio))
+        ta("grade")
+    assert "Submission 2 is 1 day late. So submission 1 counts now" in ta("late", "r1", 1)
+
+
+def test_without_private_days_no_grade_is_final_while_an_extension_runs(ta, scripted, tmp_path, monkeypatch):
+    with new_course(tmp_path / "short", private_days=0) as course:
+        monkeypatch.chdir(course.folder)
+        hand_in(course, "r1")
+    for command in ["grade"], ["mark", "r1", 1], ["close"]:
+        ta(*command)
+    assert "The grades are final" in ta("grades")
+    ta("extend", "r1", f"{now() + timedelta(days=2):%Y-%m-%d}")
+    assert "An extension is still running" in ta("grades")
+
+
+def test_a_reference_on_which_the_grader_fails_does_not_stop_publishing(ta, course, scripted):
+    hand_in(course, "r1")
+    fail_in(scripted, "reference", "private")
+    ta("grade")
+    ta("close")
+    assert "The final board is published" in ta("publish")

@@ -56,8 +56,8 @@ def test_a_working_pick_outranks_later_uploads_and_an_unpick_leaves_no_trace(his
     assert after.after(Act.UNPICKED, picked).counted == without.counted
     if history.candidates[picked].verdict >= PARTIAL:
         assert after.counted == picked
-    elif without.candidates[without.counted].verdict >= PARTIAL:
-        assert after.counted == without.counted
+    elif history.candidates[before := history.after(Act.UPLOADED, later).counted].verdict >= PARTIAL:
+        assert after.counted == before
 
 
 @seeded
@@ -84,3 +84,8 @@ def test_an_lmss_attempts_come_to_the_same_in_whatever_order_they_are_filed(orde
     candidates = {key: Candidate(verdict, lms_order=key) for key, verdict in zip(IDS, verdicts, strict=True)}
     offers = [Offer(Act.FILED if key == max(order[: at + 1]) else Act.SHELVED, key) for at, key in enumerate(order)]
     assert History(offers, candidates).counted == History([Offer(Act.FILED, key) for key in IDS], candidates).counted
+
+
+def test_an_attempt_of_unknown_lateness_is_no_earlier_than_the_one_before_it():
+    candidates = {1: Candidate(COMPLETE, 2, lms_order=1), 2: Candidate(COMPLETE, None, lms_order=2)}
+    assert History([Offer(Act.FILED, 1), Offer(Act.FILED, 2)], candidates).counted == 1

@@ -245,3 +245,16 @@ def test_a_clock_that_is_set_back_does_not_reorder_uploads(course, scripted, set
     work(course)
     history = student_view.history(course.database, student_id(course, "r1"))
     assert (counted(course), [item.id for item in history]) == (second, [second, first])
+
+
+def test_a_pick_that_fails_leaves_the_one_before_and_opens_no_choice_after_the_deadline(course, scripted, set_clock):
+    set_clock(DEADLINE - HOUR)
+    first, _, _ = (upload(course, "r1", (ratio, ratio)) for ratio in (1.5, 1.4, 1.3))
+    work(course)
+    handing_in.pick(course.database, student_id(course, "r1"), first)
+    set_clock(DEADLINE + HOUR)
+    with pytest.raises(Refused, match="ended at the deadline"):
+        upload(course, "r1", (1.4, 1.4))
+    handing_in.pick(course.database, student_id(course, "r1"), upload(course, "r1", None, None))
+    work(course)
+    assert reports(course)["r1"].work.number == 1

@@ -59,6 +59,8 @@ def days_late(timings: Sequence[Timing], schedule: Schedule, extension: datetime
             days[item.id] = item.set_by_ta
         elif item.lms_order is not None:
             days[item.id] = own(item)
+        elif entered := [other.set_by_ta for other in copies if other.set_by_ta is not None]:
+            days[item.id] = entered[-1]
         elif any(other.is_timed for other in copies):
             # It is no later than the same zip is known to have been here.
             known = (own(other) for other in copies if deadline or other.is_timed)

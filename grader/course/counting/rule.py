@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from functools import cached_property
+from itertools import takewhile
 
 
 class Act(StrEnum):
@@ -51,12 +52,20 @@ class History:
     def counted(self) -> int | None:
         if not self._places:
             return None
-        if self.decision and self.decision.act is Act.KEPT and not self._handed_in_since():
+        if self.decision and self.decision.act is Act.KEPT and not self._handed_in_since(self.decision):
             return self.decision.submission
+        return self._choice[0]
+
+    @cached_property
+    def _choice(self) -> tuple[int, Offer | None]:
+        """And the pick behind it. A pick without a score leaves the one before it in force."""
         by_default = max(self._places, key=self._claim)
-        preferred = max(self._shortlist, key=self._claim, default=by_default)
         enough = min(Verdict.PARTIAL, self.candidates[by_default].verdict)
-        return preferred if self.candidates[preferred].verdict >= enough else by_default
+        for decision in self._decisions:
+            preferred = max(self._shortlist(decision), key=self._claim)
+            if self.candidates[preferred].verdict >= enough:
+                return preferred, decision
+        return by_default, None
 
     @cached_property
     def expected(self) -> int | None:
@@ -68,11 +77,10 @@ class History:
         """The waiting submission that may yet displace what counts. Without one, no verdict to come changes that."""
         return None if self.expected == self.counted else self.expected
 
-    @cached_property
+    @property
     def decision(self) -> Offer | None:
-        """The pick that stands, the student's or the TA's."""
-        decisions = [offer for offer in self.offers if offer.act in (Act.PICKED, Act.NAMED, Act.KEPT, Act.UNPICKED)]
-        return decisions[-1] if decisions and decisions[-1].act is not Act.UNPICKED else None
+        """The latest pick that stands, the student's or the TA's."""
+        return next(iter(self._decisions), None)
 
     @property
     def picked(self) -> int | None:
@@ -97,15 +105,17 @@ class History:
 
     def why_not(self, submission: int) -> str:
         """Why it does not count, or will not once it is scored. Empty where it does or will."""
-        own, winner = self.candidates[submission], self._scoring(submission).counted
+        scored = self._scoring(submission)
+        own, winner = self.candidates[submission], scored.counted
         if winner is None or winner == submission:
             return ""
         rival, name = self.candidates[winner], f"Submission {self.number(winner)}"
         if own.verdict is Verdict.FAILED:
             return f"No model of it has a score. {name} counts."
-        if self.decision and winner in self._shortlist and submission not in self._shortlist:
+        decision = scored._choice[1] or self.decision
+        if decision and winner in self._shortlist(decision) and submission not in self._shortlist(decision):
             who = {Act.PICKED: "is picked", Act.NAMED: "was chosen by the TA", Act.KEPT: "was kept by an upgrade"}
-            return f"{name} counts, since it {who[self.decision.act]}."
+            return f"{name} counts, since it {who[decision.act]}."
         if own.verdict is Verdict.PARTIAL and rival.verdict is Verdict.COMPLETE:
             return f"{name} counts, since every model of it has a score."
         if own.days_late != 0:
@@ -123,7 +133,10 @@ class History:
     def _claim(self, submission: int) -> tuple[Verdict, int, bool, int]:
         """Every model scored; then the latest that is on time, or else the earliest that is late."""
         candidate, place = self.candidates[submission], self._places[submission]
-        days = 1 if candidate.days_late is None else candidate.days_late
+        earlier = (
+            other.days_late or 0 for other in self.candidates.values() if 0 < other.lms_order < candidate.lms_order
+        )
+        days = max([1, *earlier]) if candidate.days_late is None else candidate.days_late
         is_earliest_best = days > 0 and candidate.is_timed
         return candidate.verdict, -days, is_earliest_best, -place if is_earliest_best else place
 
@@ -141,11 +154,14 @@ class History:
         return {submission: place for place, submission in enumerate(line)}
 
     @cached_property
-    def _shortlist(self) -> list[int]:
-        if self.decision is None:
-            return []
-        return [self.decision.submission, *([] if self.decision.act is Act.PICKED else self._handed_in_since())]
+    def _decisions(self) -> list[Offer]:
+        """Since the last unpick, the latest first."""
+        since = takewhile(lambda offer: offer.act is not Act.UNPICKED, reversed(self.offers))
+        return [offer for offer in since if offer.act in (Act.PICKED, Act.NAMED, Act.KEPT)]
 
-    def _handed_in_since(self) -> list[int]:
-        at = max(at for at, offer in enumerate(self.offers) if offer == self.decision)
+    def _shortlist(self, decision: Offer) -> list[int]:
+        return [decision.submission, *([] if decision.act is Act.PICKED else self._handed_in_since(decision))]
+
+    def _handed_in_since(self, decision: Offer) -> list[int]:
+        at = max(at for at, offer in enumerate(self.offers) if offer == decision)
         return [offer.submission for offer in self.offers[at:] if offer.act in (Act.UPLOADED, Act.FILED)]

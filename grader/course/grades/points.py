@@ -118,7 +118,8 @@ def _grade(student: Member, board: Board, rule: Points) -> Grade:
         lines.append(Line("Late", -penalty, f"Started days late: {late}, at {rule.late_penalty_a_day:g} points each."))
     elif late is None and rule.late_penalty_a_day:
         lines.append(Line("Late", None, "The LMS says that it is late, and the TA has yet to enter the days."))
-    codes = {item.code for item in work.outcome.findings} - NEVER_DEDUCTED.keys() if work else set()
+    codes = {item.code for item in (*work.outcome.found, *work.outcome.found_in_private)} if work else set()
+    codes -= NEVER_DEDUCTED.keys()
     deductions = {code: cost for code, cost in rule.deductions.items() if cost and code in codes}
     lines += [Line("Deduction", -cost, f"For the finding {code}.") for code, cost in deductions.items()]
 
@@ -166,8 +167,8 @@ def _part_line(student: Member, kind: Kind, board: Board, rule: Points) -> Line:
             return Line(kind, most, f"{place}. It cannot be told from the leader, so it gets the leader's points.")
         scale = f"The first rank gets {most:g} and the last {most * rule.last_share:g}."
         return Line(kind, rank_points(most, rule.last_share, row.rank, ranking.ranked), f"{place}. {scale}")
-    if outcome.may_be_our_fault(kind):
-        return Line(kind, None, "The grader could not follow the code. The TA overrides or excludes the model.")
+    if doubt := student.work.doubt(kind):
+        return Line(kind, None, f"{doubt} The TA overrides or excludes the model.")
     if outcome.is_settled:
         return Line(kind, 0, "The model has no score. The findings say why.")
     if outcome.status is Status.ERROR:
@@ -185,8 +186,8 @@ def _student_matters(students: list[Member], board: Board, rule: Points) -> list
         for matter, applies in {
             "Held for review": any(student.student_id in board.rankings[kind].held_students for kind in KINDS),
             "Not yet scored": work and (work.contender or not work.outcome.on(board.part).is_settled),
-            "The grader could not follow the code": work
-            and any(work.outcome.may_be_our_fault(kind) and kind not in marks for kind in KINDS if is_open),
+            "No score, perhaps by our fault": work
+            and any(work.doubt(kind) and kind not in marks for kind in KINDS if is_open),
             "Being regraded": work and work.run.is_regrading,
             "Days late not entered": is_open and rule.late_penalty_a_day and work and work.days_late is None,
             "Report not marked": is_open and rule.report and (work or marks) and "report" not in marks,

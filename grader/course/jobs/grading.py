@@ -169,14 +169,15 @@ class Grading:
             replaced: tuple[str, ...] = _PUBLIC_RESULTS + _PRIVATE_RESULTS
             if public or private:
                 # Until the private results are published, they must not decide which public score a student sees.
-                keeps_all = public or old is not job
-                replaced = replaced if may_lose else () if keeps_all else _PUBLIC_RESULTS
-                action = (
-                    "lost a score" if may_lose else f"kept the earlier {'result' if keeps_all else 'private scores'}"
-                )
+                action = "lost a score"
+                if public and not may_lose:
+                    replaced, action = (), "kept the earlier result"
+                elif old is job and not may_lose:
+                    replaced, action = _PUBLIC_RESULTS, "kept the earlier private scores"
                 detail = f"The regrade gave no score for the {' and the '.join(sorted(public | private))}."
                 change.record(action, change.only, detail)
-            queue.record(change.session, self._lease, rerun=None, **{it: self._keys.get(it) for it in replaced})
+            keys = {column: self._keys.get(column) for column in replaced}
+            queue.record(change.session, self._lease, rerun=None, tried_key=self._keys["preparation_key"], **keys)
 
     def _step(
         self,

@@ -6,9 +6,10 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from grader.course.changes import Change, changing
+from grader.course.counting.offers import history_of
 from grader.course.roster.enrolment import enrol, get_student
 from grader.course.store.database import Database
-from grader.course.store.schema import Account, Alias, Event, Link, Mark, Student, Submission
+from grader.course.store.schema import Account, Alias, Event, Link, Mark, Source, Student, Submission
 from grader.course.students.links import revoke_in
 from grader.errors import InputError
 
@@ -33,6 +34,9 @@ def absorb(change: Change, source: Student, target: Student) -> None:
     session = change.session
     _move_marks(session, session.scalars(select(Mark).filter_by(student_id=source.id)).all(), target)
     revoke_in(session, source.id)  # Its holder may not be this student.
+    # A zip that was filed under a mistyped ID is as late as if the ID had been right.
+    filed = update(Submission).filter_by(student_id=source.id, source=Source.STAFF, replaces=None)
+    session.execute(filed.values(replaces=history_of(session, target.id).expected))
     for table in (Submission, Account, Event, Alias):
         session.execute(update(table).filter_by(student_id=source.id).values(student_id=target.id))
     target.extension_until = max(filter(None, (target.extension_until, source.extension_until)), default=None)

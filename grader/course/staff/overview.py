@@ -15,7 +15,7 @@ _OF_WORK: dict[str, tuple[str, Callable[[Work], object]]] = {
     "partial": ("Partly graded", lambda work: work.outcome.status is Status.PARTIAL),
     "waiting": ("Waiting", lambda work: Status.WAITING in (work.outcome.status, work.contender)),
     "error": ("Grader errors", lambda work: Status.ERROR in (work.outcome.status, work.contender)),
-    "unfollowed": ("Code not followed", lambda work: any(map(work.outcome.may_be_our_fault, KINDS))),
+    "unfollowed": ("No score, perhaps by our fault", lambda work: any(map(work.doubt, KINDS))),
     "held": ("Held for review", lambda work: work.outcome.held),
     "excluded": ("Excluded", lambda work: work.outcome.excluded),
 }

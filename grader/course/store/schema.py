@@ -360,6 +360,8 @@ class Job(Base):
     """Whether the private days are to be scored too."""
     rerun: Mapped[str | None] = mapped_column(HASH)
     """Names a regrade that is under way."""
+    tried_key: Mapped[str | None] = mapped_column(HASH)
+    """The preparation of the last regrade, even if that was set aside."""
     dry_run_key: Mapped[str | None] = mapped_column(ForeignKey("dry_runs.key"))
     preparation_key: Mapped[str | None] = mapped_column(ForeignKey("preparations.key"))
     training_walk_key: Mapped[str | None] = mapped_column(ForeignKey("walks.key"))

@@ -43,7 +43,7 @@ def hand_in(
         session, allowed = change.session, allowance_at(change.session, student_id, moment)
         if allowed.why_shut:
             raise Refused(f"{allowed.why_shut} Ask the TA if you need more time.")
-        on_time_before = _on_time_zip(session, student_id)
+        on_time_before = _on_time_zips(session, student_id)
         same = select(Submission).filter_by(student_id=student_id, archive=digest, source=source)
         submission = session.scalar(same.where(~has_job(has_public_verdict())) if dry_run else same)
         if submission is None:
@@ -57,7 +57,7 @@ def hand_in(
             session.flush()
         if not dry_run:
             offer(session, Act.UPLOADED, submission.id, moment)
-            if allowed.is_late and _on_time_zip(session, student_id) != on_time_before:
+            if allowed.is_late and _on_time_zips(session, student_id) != on_time_before:
                 raise Refused(_CHOICE_HAS_ENDED)
         return submission.id
 
@@ -91,9 +91,11 @@ def why_refused(history: History, act: Act, submission_id: int, allowed: Allowan
     return None
 
 
-def _on_time_zip(session: Session, student_id: int) -> str | None:
-    submission = history_of(session, student_id).expected_on_time
-    return session.get_one(Submission, submission).archive if submission else None
+def _on_time_zips(session: Session, student_id: int) -> list[str | None]:
+    """The one that would count, and the one that would if no pick did."""
+    history = history_of(session, student_id)
+    expected = history.expected_on_time, history.after(Act.UNPICKED, 0).expected_on_time
+    return [session.get_one(Submission, submission).archive for submission in expected if submission]
 
 
 def _require_room(allowed: Allowance, rules: Assignment, size: int, dry_run: bool) -> None:

@@ -15,7 +15,7 @@ from grader.course.outcomes import Outcome, Scored, Status, outcome_of
 from grader.course.ranks.holds import Holds
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
-from grader.course.store.schema import Job, JobState, Settings, Source, Submission, now
+from grader.course.store.schema import Job, JobState, Settings, Source, StoredPreparation, StoredScore, Submission, now
 from grader.course.students.allowance import allowance_at
 from grader.course.students.handing_in import why_refused
 from grader.homework import Kind
@@ -101,7 +101,8 @@ class _Viewer:
 
     def view(self, item: Submission, in_full: bool) -> SubmissionView:
         job, history = self._job_to_show(item), self._history
-        outcome = self._outcome(item, job)
+        published = self._published if self._published and self._published.submission_id == item.id else None
+        outcome = published.outcome if published else self._outcome(item, job)
         is_waiting = outcome.status is Status.WAITING
         is_running = is_waiting and job and job.state is JobState.RUNNING and job.available_at > now()
         stage = Stage(job.stage or Stage.STARTING) if job and is_running else None
@@ -122,14 +123,12 @@ class _Viewer:
             picked=picked,
             can_pick=not picked and not why_refused(history, Act.PICKED, item.id, self._allowance),
             can_unpick=not why_refused(history, Act.UNPICKED, item.id, self._allowance),
-            days_late=0 if is_dry_run else history.candidates[item.id].days_late,
-            log=self._log(job) if in_full and job else "",
-            chart=self._chart(job) if in_full and job else None,
+            days_late=0 if is_dry_run else (published or history.candidates[item.id]).days_late,
+            log=self._log(job, (published or job).preparation_key) if in_full and job else "",
+            chart=self._chart(job, outcome) if in_full and job else None,
         )
 
     def _outcome(self, item: Submission, job: Job | None) -> Outcome:
-        if self._published and self._published.submission_id == item.id:
-            return self._published.outcome
         edition = job.edition if job else self._settings.edition
         if edition.key not in self._holds:
             self._holds[edition.key] = Holds(self._session, edition, self._student_id)
@@ -147,17 +146,17 @@ class _Viewer:
 
         return max(((job, bool(settled)) for job, settled in rows), key=preference, default=(None, False))[0]
 
-    def _log(self, job: Job) -> str:
+    def _log(self, job: Job, preparation_key: str | None) -> str:
         if job.dry_run:
             return DryRun.model_validate(job.dry_run.outcome).preparation.log
-        return job.preparation.log if job.preparation else ""
+        return self._session.get_one(StoredPreparation, preparation_key).log if preparation_key else ""
 
-    def _chart(self, job: Job) -> Chart | None:
-        forecasts = {score.kind: score.forecasts for score in job.training_walk.scores} if job.training_walk else {}
-        if job.dry_run:
-            forecasts = {
-                kind: [*it.forecasts] for kind, it in DryRun.model_validate(job.dry_run.outcome).scores.items()
-            }
+    def _chart(self, job: Job, outcome: Outcome) -> Chart | None:
+        run = DryRun.model_validate(job.dry_run.outcome) if job.dry_run else None
+        forecasts = {
+            kind: [*(run.scores[kind] if run else self._session.get_one(StoredScore, (score.walk_key, kind))).forecasts]
+            for kind, score in outcome.scores.get("training", {}).items()
+        }
         if not forecasts:
             return None
         day = stored_training(self._session, job.edition.training_file).days[-1]

@@ -76,6 +76,7 @@ def _alter_tables() -> None:
     op.add_column("submissions", sa.Column("needs_preview", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("submissions", sa.Column("days_late", sa.Integer()))
     op.add_column("submissions", sa.Column("replaces", sa.Integer()))
+    op.add_column("jobs", sa.Column("tried_key", _HASH))
     op.create_index("ix_submissions_needs_preview", "submissions", ["needs_preview"])
     op.create_index("ix_jobs_public_walk_key", "jobs", ["public_walk_key"])
     for name in ("offered_at", "picked_at", "run"):
