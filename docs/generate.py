@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.assignment import Assignment, Section
+from grader.assignment import NEW_COURSE, Assignment, Section
 from grader.findings import SEVERITIES, catalogue
 
 _SEVERITIES = {
@@ -27,19 +27,22 @@ def findings_page() -> Iterator[str]:
 def settings_page() -> Iterator[str]:
     yield "# Settings\n"
     yield "A course's `assignment.toml` holds these. A missing key has its default; an unknown key is an error."
-    yield from _settings(Assignment(), "Top level")
+    yield "Where a new course starts with another value, that is named too."
+    yield from _settings(Assignment(), NEW_COURSE, "Top level")
 
 
-def _settings(section: Section, title: str) -> Iterator[str]:
+def _settings(section: Section, new: Section, title: str) -> Iterator[str]:
     yield f"\n## {title}\n\n| Key | Default | Meaning |\n|---|---|---|"
     values = section.model_dump(mode="json")
     for name, field in type(section).model_fields.items():
         if not isinstance(getattr(section, name), Section):
             default = "none" if values[name] is None else f"`{json.dumps(values[name])}`"
+            if getattr(new, name) != getattr(section, name):
+                default += f"; new courses: `{json.dumps(getattr(new, name))}`"
             yield f"| `{name}` | {default} | {_cell(field.description or '')} |"
     for name, value in section:
         if isinstance(value, Section):
-            yield from _settings(value, f"`[{name}]`")
+            yield from _settings(value, getattr(new, name), f"`[{name}]`")
 
 
 def _cell(text: str) -> str:

@@ -4,11 +4,11 @@ import tomllib
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 import tomlkit
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError, field_validator, model_validator
 from tomlkit.items import Table
 
 from grader.errors import InputError
@@ -59,8 +59,9 @@ class Limits(Section):
 class Scoring(Section):
     first_minute: int = Field(1, ge=0, lt=MINUTES_A_DAY - 1, description="The first scored minute of each day.")
     min_coverage: float = Field(0.5, gt=0, le=1, description="Share of minutes that need a row for a score.")
-    review_ratio: float = Field(
-        0.97, ge=0, le=1, description="A score under this times the better of last price and reference is held."
+    review_ratio: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = Field(
+        0.97,
+        description='"auto" holds a lead beyond luck, and zips with hidden prices. A number holds any lower ratio.',
     )
 
 
@@ -109,14 +110,24 @@ class Schedule(Section):
 
 
 class Points(Section):
-    mlp: float = Field(30, ge=0, description="Points for the first rank among the MLPs.")
-    lstm: float = Field(30, ge=0, description="Points for the first rank among the LSTMs.")
+    mlp: float = Field(30, ge=0, description="The most points for the MLP.")
+    lstm: float = Field(30, ge=0, description="The most points for the LSTM.")
     report: float = Field(40, ge=0, description="The most points for the report, which the TA marks.")
+    learning_share: float = Field(
+        0, ge=0, le=1, description="Share of a model's points for what it learns. The rest is for its score."
+    )
+    kit_earns_points: bool = Field(True, description="Whether the untouched starter kit earns points for its models.")
+    rule: Literal["rank", "baselines"] = Field(
+        "rank", description='What a score\'s points go by: its "rank", or the "baselines" that it beats.'
+    )
+    beat_last_price: float = Field(0.2, ge=0, description="By baselines: the share that needs beating the last price.")
+    beat_linear: float = Field(0.1, ge=0, description="By baselines: the share that needs beating a linear model.")
+    beat_reference: float = Field(0.1, ge=0, description="By baselines: the share that needs beating the reference.")
     last_share: float = Field(
-        0.6, ge=0, le=1, description="Share of a part's points for the last rank. Ranks between are spaced evenly."
+        0.6, ge=0, le=1, description="By rank: the share for the last rank. Ranks between are spaced evenly."
     )
     ties_share_the_lead: bool = Field(
-        True, description="Whether entries that cannot be told from the leader get the leader's points."
+        True, description="By rank: whether entries that cannot be told from the leader get the leader's points."
     )
     late_penalty_a_day: float = Field(10, ge=0, description="Points taken off for each started day of lateness.")
     deductions: dict[str, NonNegativeFloat] = Field(
@@ -131,6 +142,12 @@ class Points(Section):
                 raise ValueError(f"there is no finding {code!r}. docs/findings.md lists the codes")
         return deductions
 
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if round(self.beat_last_price + self.beat_linear + self.beat_reference, 6) > 1:
+            raise ValueError("beat_last_price, beat_linear and beat_reference add up to more than 1")
+        return self
+
 
 class Assignment(Section):
     title: str = Field("Homework 4: forecasting AAPL", min_length=1, description="Shown on the board.")
@@ -143,6 +160,12 @@ class Assignment(Section):
     def to_toml(self) -> str:
         """Every setting, each under its description."""
         return tomlkit.dumps(_described(self, tomlkit.document()))
+
+
+NEW_COURSE = Assignment(
+    scoring=Scoring(review_ratio="auto"), points=Points(learning_share=0.3333, kit_earns_points=False)
+)
+"""What `grader init` writes. The defaults differ, so that a file which lacks these keys keeps its meaning."""
 
 
 def _described(section: Section, table: Table | tomlkit.TOMLDocument) -> Table | tomlkit.TOMLDocument:

@@ -23,6 +23,7 @@ class Stage(StrEnum):
     SCORING_PUBLIC = "scoring the public days"
     SCORING_PRIVATE = "scoring the private days"
     LITERAL_FIGURE = "the literal figure"
+    LEARNING = "the learning check"
 
 
 TRAINING_STAGES: dict[Kind, Stage] = {"MLP": Stage.TRAINING_MLP, "LSTM": Stage.TRAINING_LSTM}
@@ -78,6 +79,45 @@ class Walk(Record):
     """What went wrong, in the sandbox's own words. For the TA alone: it may hold hidden prices."""
 
 
+FULL_AT = 0.5
+"""The share of the possible gain that earns all the points for learning."""
+
+
+class Learned(Record):
+    """One model on prices with a pattern. Errors are ratios to the last price's."""
+
+    ratio: float | None
+    control: float | None
+    """Of the same code when it was trained on other prices. What that gains, it did not learn."""
+    best: float
+    failure: str = ""
+    """Why there is no ratio, in the sandbox's own words."""
+
+    @property
+    def share(self) -> float | None:
+        """Of the gain that knowing the pattern gives."""
+        if self.ratio is None:
+            return None
+        gain = min(1, self.control or 1) - self.ratio
+        return 0 if gain <= 0 else gain / max(1 - self.best, gain)
+
+    @property
+    def credit(self) -> float:
+        return min((self.share or 0) / FULL_AT, 1)
+
+    def as_json(self) -> dict[str, object]:
+        return self.model_dump() | {"share": self.share, "credit": self.credit}
+
+    def __str__(self) -> str:
+        if self.share is None:
+            return f"It got no score. {self.failure}"
+        untaught = f", and {self.control:.3f} without training on it" if self.control and self.control < 1 else ""
+        return (
+            f"It captured {self.share:.0%} of the possible gain, which earns {self.credit:.0%} of the points for "
+            f"learning. Its ratio is {self.ratio:.3f}{untaught}; the best possible is {self.best:.3f}."
+        )
+
+
 class DryRun(Record):
     """Grading on public data alone. A student may see all of it."""
 
@@ -87,6 +127,9 @@ class DryRun(Record):
     scores: dict[Kind, Score]
     """On the last training day, so in-sample."""
     seconds: dict[Stage, float]
+    learning: dict[Kind, Learned] = {}
+    """On the practice pattern."""
 
     def grading_seconds(self, hidden_days: int) -> float:
-        return sum(self.seconds.values()) + (hidden_days - 1) * self.seconds.get(Stage.SCORING_TRAINING_DAY, 0)
+        before_the_close = sum(seconds for stage, seconds in self.seconds.items() if stage is not Stage.LEARNING)
+        return before_the_close + (hidden_days - 1) * self.seconds.get(Stage.SCORING_TRAINING_DAY, 0)

@@ -27,6 +27,7 @@ _STEPS: dict[str, tuple[Stage | None, ...]] = {
     "Training": (Stage.TRAINING_MLP, Stage.TRAINING_LSTM),
     "Rehearsal": (Stage.CHECKING_MODELS, Stage.REHEARSING),
     "Scoring": (Stage.SCORING_TRAINING_DAY, Stage.SCORING_PUBLIC, Stage.SCORING_PRIVATE, Stage.LITERAL_FIGURE),
+    "Learning check": (Stage.LEARNING,),
 }
 
 
@@ -85,7 +86,7 @@ def submission(submission_id: int) -> str:
     return render_template(
         "student/submission.html",
         view=view,
-        steps=list(_STEPS),
+        steps=[name for name, stages in _STEPS.items() if Stage.LEARNING not in stages or view.stage in stages],
         step=next(name for name, stages in _STEPS.items() if view.stage in stages),
         charts={kind: lines for kind, lines in drawn.items() if lines},
     )

@@ -31,14 +31,14 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the report.")] = False,
 ) -> None:
     """Try a hand-in on public data. Exits with 0 when it is ready, and with 1 when it is not."""
-    from grader.assignment import Assignment, read_assignment
+    from grader.assignment import NEW_COURSE, read_assignment
     from grader.cli.readiness import Readiness
 
     if not hand_in.exists():
         raise InputError(f"{hand_in} does not exist.")
     folders = [*([train.parent] if train else []), Path(), hand_in.parent, hand_in]
     rules = rules or _look_for(_RULES_FILE, folders)
-    assignment = read_assignment(rules) if rules else Assignment()
+    assignment = read_assignment(rules) if rules else NEW_COURSE
     archive, seen = _preview(hand_in, assignment.limits, assignment.training.runtime)
     if quick or archive is None:
         readiness = Readiness(seen.student, seen.findings, assignment.limits)
@@ -80,6 +80,7 @@ def _run(archive: bytes, seen: "Preview", train: Path | None, assignment: "Assig
     from grader.pipeline import Sandboxes, dry_run
     from grader.prices import read_training, require_gradable, simulate_prices
     from grader.sandbox import open_backend
+    from grader.scoring.baselines import has_pattern
 
     if train:
         training = read_training(train.read_bytes(), str(train))
@@ -89,7 +90,8 @@ def _run(archive: bytes, seen: "Preview", train: Path | None, assignment: "Assig
     say(f"Training on {train}." if train else f"Found no {TRAINING_FILE}, so the prices are simulated.")
     # A card in a student's laptop is no reason to download CUDA.
     backend = open_backend(assignment.training.runtime, say=say, default_gpus="none")
+    practice = assignment.points.learning_share > 0 and not has_pattern(training)
     with Sandboxes(backend, assignment) as sandboxes:
-        run = dry_run(archive, seen.student, training, sandboxes, lambda stage: say(f"{stage} ...", "dim"))
+        run = dry_run(archive, seen.student, training, sandboxes, lambda stage: say(f"{stage} ...", "dim"), practice)
     findings = by_importance([*seen.about_id, *run.findings])
     return Readiness(seen.student, findings, assignment.limits, run, simulated=train is None)

@@ -57,7 +57,7 @@ def warnings_about(reference: Member | None, students: Sequence[Member]) -> Iter
             yield f"The grader failed on {label}, and tries again on the next run: {cause}"
         if work.outcome.held:
             yield (
-                f"{label} has a score too good to trust, here or in another zip, and it is held. "
+                f"{label} is held: {work.why_held} "
                 f"Read the code, then run `grader release {label} --submission {work.number}` if it is honest."
             )
 
@@ -115,6 +115,8 @@ def _facts(member: Member, work: Work, dossier: Dossier) -> Iterator[tuple[str, 
         yield "Runtime", f"{environment.runtime}, {environment.keras}, in {environment.sandbox}"
         yield "Device", environment.device
         yield "Versions", ", ".join(f"{name} {version}" for name, version in environment.versions.items())
+    for kind in (kind for kind in work.learning if work.outcome.of(kind)):
+        yield f"{kind} learning", str(work.learning[kind])
     if dossier.reading_aid:
         yield from dossier.reading_aid.lines()
     for part, method in dossier.methods.items():

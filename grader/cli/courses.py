@@ -50,7 +50,9 @@ def init(
     elif prices:
         chosen = split_prices(prices, train_days or TRAIN_DAYS, public_days, private_days)
     else:
-        chosen = simulate_prices(secrets.randbits(128), train_days or TRAIN_DAYS, public_days, private_days)
+        chosen = simulate_prices(
+            secrets.randbits(128), train_days or TRAIN_DAYS, public_days, private_days, with_pattern=True
+        )
     create_course(course, chosen)
 
     for note in chosen.notes:

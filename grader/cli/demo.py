@@ -24,7 +24,9 @@ def demo(
     from grader.prices import simulate_prices
 
     if not is_course(course):
-        create_course(course, simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS))
+        create_course(
+            course, simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS, with_pattern=True)
+        )
     with Course(course) as opened:
         if not snapshot(opened.database).simulated:
             raise InputError(f"{course} is a real course, so the sample class stays out of it. Name another --course.")

@@ -23,7 +23,7 @@ def kit(
     """Write the starter kit to hand out to students."""
     from grader.course.folder import Course
     from grader.course.store.schema import Settings
-    from grader.kit import kit_files, write_kit
+    from grader.kit import kit_files, students_wheel, write_kit
 
     with Course(course) as opened:
         assignment, training, hidden = opened.assignment(), opened.training(), opened.hidden_in_force()
@@ -35,7 +35,7 @@ def kit(
             f"{course / TRAINING_FILE} holds the hidden day {min(leaked)}, so no kit was written. "
             "Put the course's own training file back, or choose other days with `grader hidden`."
         )
-    files = kit_files(assignment, training, simulated, student)
+    files = kit_files(assignment, training, simulated, student) | students_wheel()
     out = out or course / _DEFAULT_NAME
     write_kit(files, out)
     tell(f"Wrote the starter kit to {out}: {', '.join(files)}.")

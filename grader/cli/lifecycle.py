@@ -18,7 +18,7 @@ NoWait = Annotated[bool, typer.Option("--no-wait", help="Only queue the work, fo
 
 
 def close(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = False) -> None:
-    """End the uploads, and score what counts on the private days."""
+    """End the uploads, score the private days and check for learning."""
     from grader.course import lifecycle
     from grader.course.changes import COMMAND_LINE
     from grader.course.filing.reference import ensure_reference
@@ -71,6 +71,9 @@ def publish(
     with Course(course) as opened:
         opened.sync()
         lifecycle.require_whole(now := snapshot(opened.database))
+        for member in now.students:
+            if member.work and member.work.outcome.held:
+                tell(f"{member.label} is held, and gets no rank or total. {member.work.why_held}", "yellow")
         if now.differences:
             tell("Since the last publication:", "bold")
             for difference in now.differences:

@@ -38,6 +38,7 @@ class Readiness:
             "simulated": self.simulated,
             "findings": [item.as_json() for item in self.findings],
             "models": {kind: self._figures(kind) for kind in KINDS},
+            "learning": {kind: it.as_json() for kind, it in self.run.learning.items()} if self.run else {},
             "seconds": self.run.seconds if self.run else None,
             "grading_seconds": self.run.grading_seconds(_HIDDEN_DAYS) if self.run and self.run.scores else None,
         }
@@ -72,6 +73,10 @@ class Readiness:
             ratio = f"{score.mse / score.last_price_mse:.3f} times the last price's" if score.last_price_mse else ""
             tell(f"  {kind:<11} {score.mse:#.4g}  {ratio}, rows for {int(100 * score.coverage)}% of the minutes")
         tell("  This is in-sample: your models were trained on that day. Expect worse on the hidden days.")
+        if run.learning:
+            tell("\nThe learning check, on a practice pattern. The one that counts has another.", "bold")
+        for kind, learned in run.learning.items():
+            tell(f"  {kind:<4} {learned}", "yellow" * (learned.credit < 1))
 
     def _print_times(self, run: DryRun) -> None:
         tell("\nTime on this machine", "bold")

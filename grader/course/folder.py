@@ -3,16 +3,17 @@
 import shutil
 import tempfile
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 
-from grader.assignment import Assignment, read_assignment
+from grader.assignment import NEW_COURSE, Assignment, read_assignment
 from grader.course.changes import FILES, changing
 from grader.course.editions import Materials, materials_of, rules_in_force, this_grader
 from grader.course.edits import is_in_force, put_in_force
 from grader.course.store import moving
 from grader.course.store.database import Database
-from grader.course.store.schema import Settings, now
+from grader.course.store.schema import Edition, Settings, now
 from grader.course.upgrade import finish_upgrade
 from grader.errors import InputError
 from grader.homework import TRAINING_FILE
@@ -109,7 +110,7 @@ def require_course(folder: Path) -> None:
         )
 
 
-def create_course(folder: Path, prices: CoursePrices) -> None:
+def create_course(folder: Path, prices: CoursePrices, assignment: Assignment = NEW_COURSE) -> None:
     """Makes a whole course or nothing. The folder may exist, as long as none of its files would be replaced."""
     _refuse_to_overwrite(folder, prices.training)
     with ExitStack() as undo:
@@ -119,7 +120,7 @@ def create_course(folder: Path, prices: CoursePrices) -> None:
                 undo.callback(path.rmdir)
         (folder / HIDDEN).chmod(0o700)
         with tempfile.TemporaryDirectory(prefix=".init-", dir=folder) as staging:
-            staged = _stage(Path(staging), prices)
+            staged = _stage(Path(staging), prices, assignment)
             # Of two inits at once, only one creates this file.
             (folder / ASSIGNMENT).touch(exist_ok=False)
             for path in staged:
@@ -143,9 +144,8 @@ def _refuse_to_overwrite(folder: Path, training: TrainingFile) -> None:
         )
 
 
-def _stage(staging: Path, prices: CoursePrices) -> list[Path]:
+def _stage(staging: Path, prices: CoursePrices, assignment: Assignment) -> list[Path]:
     """The database comes last in the list, since it marks a folder as a course."""
-    assignment = Assignment()
     (staging / ASSIGNMENT).write_text(assignment.to_toml(), "utf-8")
     (staging / TRAINING_FILE).write_bytes(prices.training.content)
     (staging / HIDDEN).mkdir()
@@ -155,7 +155,10 @@ def _stage(staging: Path, prices: CoursePrices) -> list[Path]:
     try:
         with database.writing() as session:
             key = Materials(assignment, prices.training, prices.hidden).store(session)
+            edition = session.get_one(Edition, key)
+            days = {"days": [edition.public_days, edition.private_days]}
             rules = {
+                "pattern": asdict(prices.pattern) | days if prices.pattern else None,
                 "assignment": assignment.model_dump(mode="json"),
                 "grader": this_grader(assignment.training.runtime),
             }

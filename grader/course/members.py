@@ -21,7 +21,8 @@ from grader.course.store.schema import (
     Student,
     Submission,
 )
-from grader.homework import KINDS, PARTS, Kind
+from grader.homework import KINDS, PARTS, Kind, Part
+from grader.results import Learned
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,15 @@ class Work:
     preparation_key: str | None
     lost: tuple[Kind, ...]
     """Models that lack a score which they had in another edition."""
+    learning: dict[Kind, Learned]
+    """Empty until the check has run."""
+    ships_prices: Part | None
+
+    @property
+    def why_held(self) -> str:
+        if self.ships_prices:
+            return f"The zip's files hold a run of prices of the {self.ships_prices} days."
+        return "A score is too good to trust, or the same model is held or excluded in another of their zips."
 
     def doubt(self, kind: Kind) -> str | None:
         """Why the lack of a score may be our doing. No retry mends that, and it is no zero."""
@@ -66,6 +76,8 @@ class Work:
             return None
         if kind in self.lost:
             return f"The {kind} had a score on other days or by other rules, and has none now."
+        if self.outcome.of(kind) and kind in self.learning and self.learning[kind].share is None:
+            return f"The learning check gave the {kind} no score."
         broke = any(item.code == "not-followed" and item.model in (kind, None) for item in self.outcome.found)
         return "The grader could not follow the code." if broke and not self.outcome.of(kind) else None
 
@@ -82,6 +94,14 @@ class Member:
     lms: LmsUser | None
     marks: dict[MarkItem, Given]
     work: Work | None
+
+    @property
+    def lacks_learning(self) -> bool:
+        """Whether a learning check would decide any of their points, and has not run."""
+        if self.is_reference or self.work is None or self.work.learning or "total" in self.marks:
+            return False
+        scored = self.work.outcome.scores.get("public", {})
+        return bool(scored.keys() - self.work.outcome.excluded.keys() - self.marks.keys())
 
 
 def read_members(session: Session, edition: Edition) -> list[Member]:
@@ -105,7 +125,7 @@ def read_members(session: Session, edition: Edition) -> list[Member]:
 
 
 def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
-    results = Job.preparation, Job.training_walk, Job.public_walk, Job.private_walk, Job.literal
+    results = Job.preparation, Job.training_walk, Job.public_walk, Job.private_walk, Job.literal, Job.learning
     in_edition = select(Job).where(Job.edition_key == edition.key, may_count(Job.submission_id))
     jobs = {job.submission_id: job for job in session.scalars(in_edition.options(*map(selectinload, results)))}
     loading = joinedload(Submission.attempt), undefer(Submission.quick_findings)
@@ -142,6 +162,8 @@ def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
             outcomes[entry.contender_id].on("public").status if entry.contender_id else None,
             job.preparation_key if job else None,
             tuple(sorted({kind for _, kind, _ in lacking & had if outcome.is_settled})),
+            {kind: Learned(**it) for kind, it in job.learning.models.items()} if job and job.learning else {},
+            job.ships_prices if job else None,
         )
 
     return {entry.student_id: work_of(entry) for entry in session.scalars(select(Entry))}

@@ -138,7 +138,7 @@ def outcome_of(submission: Submission, job: Job | None, holds: Holds) -> Outcome
         held = False
         for part in PARTS:
             if score := scores.get(part, {}).get(kind):
-                held = held or holds.holds(submission.id, part, kind, score.mse)
+                held = held or holds.holds(job, part, kind, score.walk_key, score.mse)
                 scores[part][kind] = replace(score, held=held)
     in_full = job.edition.private_days and (job.with_private or job.private_walk)
     prepared = [Finding(**fields) for fields in job.preparation.outcome["findings"]]

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from grader.assignment import Assignment
 from grader.course.grades.points import Gradebook, gradebook
 from grader.course.grades.publications import Difference, Results, differences, read_publication
+from grader.course.learning import has_learning_check
 from grader.course.members import Member, read_members
 from grader.course.outcomes import Status
 from grader.course.ranks.boards import Board, Ranker
@@ -45,6 +46,7 @@ class Snapshot:
         self.phase = Phase.PUBLISHED if settings.published_at else Phase.CLOSED if settings.closed_at else Phase.OPEN
         self.last_price_mse = {part: edition.last_price_mse(part) for part in PARTS}
         self.final_part: Part = "private" if edition.private_days else "public"
+        self._checks_learning = self.phase is not Phase.OPEN and has_learning_check(settings)
         self.is_rescoring = settings.board_edition_key != edition.key
         self.members = read_members(session, edition)
         self._on_the_board = read_members(session, settings.board_edition) if self.is_rescoring else self.members
@@ -107,11 +109,12 @@ class Snapshot:
         # Moves from a board of other days would mean nothing.
         public = None if self.is_rescoring else self._live_board
         ranker = self._ranker(self._edition_key, self.final_part)
-        final = ranker.board(self.members, self.rules.title, self.simulated, True, public)
+        final = ranker.board(self.members, self.rules, self.simulated, True, public)
         matters = {
             "The course is not closed.": self.phase is Phase.OPEN,
             "An extension is still running.": is_extended and self.phase is not Phase.OPEN,
             "The final board is not published.": self.final_part == "private" and self.phase is not Phase.PUBLISHED,
+            "The learning check is not finished.": any(map(self._awaits_learning, self.members)),
             "The class is being scored again, on other days or by other rules.": self.is_rescoring,
         }
         book = gradebook(self.students, final, self.rules.points, [text for text, holds in matters.items() if holds])
@@ -142,21 +145,31 @@ class Snapshot:
             for member in self.members
             if (work := member.work)
             and not (member.is_reference and work.outcome.status is Status.ERROR)
-            and (work.contender or work.run.is_regrading or not work.outcome.on(self.final_part).is_settled)
+            and (
+                work.contender
+                or work.run.is_regrading
+                or not work.outcome.on(self.final_part).is_settled
+                or self._awaits_learning(member)
+            )
         ]
 
     @property
     def faulted(self) -> list[Member]:
-        return [it for it in self.members if it.work and Status.ERROR in (it.work.contender, it.work.outcome.status)]
+        return [
+            member
+            for member in self.unsettled
+            if (work := member.work) and (work.contender is Status.ERROR or work.outcome.has_faulted)
+        ]
+
+    def _awaits_learning(self, member: Member) -> bool:
+        return self._checks_learning and member.lacks_learning
 
     def running_extensions(self) -> list[Extension]:
         return [extension for extension in self._extensions if extension.until > now()]
 
     @cached_property
     def _live_board(self) -> Board:
-        return self._ranker(self._board_key, "public").board(
-            self._on_the_board, self.rules.title, self.simulated, False
-        )
+        return self._ranker(self._board_key, "public").board(self._on_the_board, self.rules, self.simulated, False)
 
     def _ranker(self, edition_key: str, part: Part) -> Ranker:
         if (edition_key, part) not in self._rankers:

@@ -8,6 +8,7 @@ from grader.intake.demo import find_demo
 from grader.intake.dialect import choose_keras
 from grader.intake.handin import Cell, HandIn, Program
 from grader.intake.sources import MAX_PYTHON2, Source
+from grader.intake.starter_kit import check_is_own_work
 from grader.intake.student_folder import Folder, helpers_of
 from grader.wording.plural import listed
 
@@ -46,6 +47,7 @@ def read_handin(archive: bytes, student: str, limits: Limits) -> HandIn:
         *form.check_files(files, student, demo),
         *form.check_demo(demo, student),
         *form.check_preamble(trees, keras[0]),
+        *check_is_own_work(trees),
     ]
     helpers = tuple(cell for cells in modules for cell in cells)
     runnable = Program(main.name, tuple(program), demo.name, as_at_home=True)

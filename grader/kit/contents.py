@@ -12,6 +12,8 @@ from grader.homework import TRAINING_FILE
 from grader.intake.identity import id_in_name
 from grader.prices.days import TrainingFile
 from grader.prices.table import read_csv
+from grader.results import FULL_AT
+from grader.scoring.baselines import has_pattern
 
 PLACEHOLDER = "studentID"
 _TEMPLATES = jinja2.Environment(
@@ -36,6 +38,8 @@ def kit_files(
             rules=assignment,
             days=len(training.days),
             simulated=simulated,
+            has_pattern=simulated and has_pattern(training),
+            full_at=FULL_AT,
             read_prices=read_prices,
         )
 

@@ -1,6 +1,7 @@
 """prepare: a zip and the training file give a frozen bundle. score: a bundle and hidden days give forecasts."""
 
 from grader.pipeline.dry_run import dry_run
+from grader.pipeline.learning import measure_learning
 from grader.pipeline.literal import literal_losses
 from grader.pipeline.preparation import prepare
 from grader.pipeline.sandboxes import Sandboxes
@@ -17,6 +18,7 @@ __all__ = [
     "Sandboxes",
     "dry_run",
     "literal_losses",
+    "measure_learning",
     "prepare",
     "score",
     "score_training_day",

@@ -1,6 +1,7 @@
 """Something to learn: each change echoes the three before it."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -34,13 +35,11 @@ class Pattern:
     @classmethod
     def draw(cls, secret: str, bent: bool = False) -> "Pattern":
         """The echoes point in any direction, signs included, and are as strong in each draw."""
-        random = np.random.RandomState(np.frombuffer(hashlib.sha256(secret.encode()).digest(), np.uint32))
+        random = generator(secret)
         while True:
             direction = random.standard_normal(LAGS)
             direction /= np.linalg.norm(direction)
-            echoes = next(
-                direction * size for size in np.arange(0.3, 2, 0.005) if _ratio(direction * size) < _BEST_RATIO
-            )
+            echoes = _strengthened(direction)
             if direction[-1] ** 2 < _MOST_OF_THE_LAST_LAG and echoes.sum() < _MOST_DRIFT:
                 weakened = echoes * (0.8 if bent else 1)
                 return cls(tuple(weakened.round(3).tolist()), float(random.choice([-_BEND, _BEND])) * bent)
@@ -51,7 +50,7 @@ class Pattern:
         return linear + self.bend * (abs(changes[0]) - abs(changes[1]))
 
     def plant(self, days: Sequence[Day], known: int) -> tuple[Day, ...]:
-        """The days' own changes become the surprises. The first `known` days come out the same whatever follows."""
+        """The days' own changes become the surprises. The first `known` days set how wide one may be."""
         own = np.concatenate([day.prices for day in days])
         surprises = np.diff(own)
         widest = _WIDEST_SURPRISE * surprises[: known * len(days[0].prices) - 1].std()
@@ -59,8 +58,20 @@ class Pattern:
         for surprise in np.clip(surprises, -widest, widest) * np.sqrt(_BEST_RATIO):
             prices.append(round(prices[-1] + self.next_change(changes) + surprise, _DECIMALS))
             changes = [prices[-1] - prices[-2], *changes[:-1]]
-        planted = np.array(prices).reshape(len(days), -1)
+        lift = np.ceil(max(own[0] / 2 - min(prices), 0))  # Code may take a price's logarithm.
+        planted = (np.array(prices) + lift).round(_DECIMALS).reshape(len(days), -1)
         return tuple(replace(day, prices=new) for day, new in zip(days, planted, strict=True))
+
+
+def generator(secret: str) -> np.random.RandomState:
+    """NumPy keeps this one's numbers the same in every version."""
+    return np.random.RandomState(np.frombuffer(hashlib.sha256(secret.encode()).digest(), np.uint32))
+
+
+def _strengthened(direction: Floats) -> Floats:
+    sizes = np.arange(0.3, 2, 0.005).tolist()
+    size: float = sizes[bisect_left(sizes, True, key=lambda size: _ratio(direction * size) < _BEST_RATIO)]
+    return direction * size
 
 
 def _ratio(echoes: Floats) -> float:

@@ -1,4 +1,4 @@
-"""Made-up prices with the statistics of real minute closes, and nothing in them to forecast."""
+"""Made-up prices with the statistics of real minute closes: a random walk, or one with a pattern in it."""
 
 import hashlib
 from datetime import date
@@ -11,6 +11,7 @@ from grader.homework import MINUTES_A_DAY
 from grader.prices.days import Day, HiddenDays
 from grader.prices.exchange import next_trading_day, opening
 from grader.prices.files import write_training
+from grader.prices.pattern import Pattern
 from grader.prices.split import CoursePrices, check_counts
 
 MAX_DAYS = 1000
@@ -25,7 +26,9 @@ _MINUTES = np.arange(MINUTES_A_DAY - 1)
 _U_SHAPE = 1 + 1.3 * np.exp(-_MINUTES / 8) + 0.85 * np.exp(-_MINUTES / 50) + 0.8 * np.exp(-_MINUTES[::-1] / 10)
 
 
-def simulate_prices(seed: int, train_days: int, public_days: int, private_days: int) -> CoursePrices:
+def simulate_prices(
+    seed: int, train_days: int, public_days: int, private_days: int, with_pattern: bool = False
+) -> CoursePrices:
     check_counts(train_days, public_days, private_days)
     total = train_days + public_days + private_days
     if total > MAX_DAYS:
@@ -38,8 +41,11 @@ def simulate_prices(seed: int, train_days: int, public_days: int, private_days: 
         prices = _prices(random, close, _MIDDAY_VOLATILITY * np.exp(mood))
         days.append(Day(opening(today), prices, np.zeros(MINUTES_A_DAY, dtype=np.bool_)))
         today, close = next_trading_day(today), prices[-1]
+    pattern = Pattern.draw(f"prices {seed:x}", bent=True) if with_pattern else None
+    if pattern:
+        days = [*pattern.plant(days, train_days)]
     hidden = HiddenDays((), tuple(days[train_days:][:public_days]), tuple(days[train_days + public_days :]))
-    return CoursePrices(write_training(days[:train_days]), hidden, simulated=True, notes=())
+    return CoursePrices(write_training(days[:train_days]), hidden, simulated=True, notes=(), pattern=pattern)
 
 
 def _generator(seed: int, day: int) -> np.random.Generator:

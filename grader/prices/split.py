@@ -12,6 +12,7 @@ from grader.homework import FEWEST_TRAIN_DAYS, MINUTES_A_DAY
 from grader.prices.days import Day, HiddenDays, TrainingFile
 from grader.prices.exchange import OPEN, next_trading_day, opening
 from grader.prices.files import load, read_any, read_training, write_training
+from grader.prices.pattern import Pattern
 from grader.prices.sessions import Reading
 from grader.wording.plural import count, listed
 
@@ -31,6 +32,8 @@ class CoursePrices:
     simulated: bool
     notes: tuple[str, ...]
     """What was dropped, filled or left unused."""
+    pattern: Pattern | None = None
+    """Where the grader planted one."""
 
 
 def split_prices(path: Path, train_days: int, public_days: int, private_days: int) -> CoursePrices:

@@ -15,7 +15,7 @@ from grader.assignment import Assignment, read_assignment
 from grader.cli import app
 from grader.errors import InputError
 from grader.intake import read_handin
-from grader.kit import kit_files, write_kit
+from grader.kit import kit_files, students_wheel, write_kit
 from grader.pipeline import Sandboxes, prepare
 from grader.prices import read_training, simulate_prices, write_days
 
@@ -35,6 +35,7 @@ def test_the_kit_holds_the_rules_and_the_training_file_and_nothing_hidden(course
         files = {name: archive.read(name) for name in archive.namelist()}
         rules = read_assignment(Path(archive.extract("assignment.toml", tmp_path / "unzipped")))
 
+    assert files.pop(*students_wheel())
     assert set(files) == {"README.md", "apple_price_close.csv", "assignment.toml", *OWN}
     assert files["apple_price_close.csv"] == (course.folder / "apple_price_close.csv").read_bytes()
     assert rules == course.assignment()
@@ -115,4 +116,5 @@ def test_the_skeleton_is_ready_for_grading(backend, tmp_path):
     with Sandboxes(backend, Assignment()) as sandboxes:
         preparation, _ = prepare((tmp_path / "hw4_r06001.zip").read_bytes(), "r06001", TRAINING, sandboxes)
     assert preparation.ready == ("MLP", "LSTM"), preparation.findings
-    assert [item.found for item in preparation.findings if item.severity != "note"] == ["The zip lacks hw4_r06001.pdf."]
+    remarks = {item.found for item in preparation.findings if item.severity != "note"}
+    assert remarks == {"The zip lacks hw4_r06001.pdf.", "The code is the starter kit's, unchanged."}

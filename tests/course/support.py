@@ -10,6 +10,7 @@ from importlib import import_module
 import numpy as np
 
 from grader import pipeline
+from grader.assignment import Assignment
 from grader.cli import serving, worker_process
 from grader.course.filing.inbox import collect
 from grader.course.filing.reference import ensure_reference
@@ -27,19 +28,21 @@ from grader.homework import KINDS
 from grader.intake.preview import quick_findings
 from grader.pipeline import Sandboxes
 from grader.prices import simulate_prices
-from grader.results import TRAINING_STAGES, Environment, Preparation, Score, Stage, Walk
+from grader.results import TRAINING_STAGES, Environment, Learned, Preparation, Score, Stage, Walk
 from grader.scoring import Timeline, last_price_mse, score_forecasts, timeline_of
 
+STORED_RULES = Assignment()
+"""No points for learning, and a fixed ratio for holds, since scripted forecasts know the prices."""
 STAFF_NOTE = "raised with the hidden price 123.45"
 REFERENCE_RATIOS = {"MLP": [1.01, 1.01], "LSTM": [1.01, 1.01]}
 
 
-def prices(seed=1, private_days=1):
-    return simulate_prices(seed, 4, 1, private_days)
+def prices(seed=1, private_days=1, with_pattern=False):
+    return simulate_prices(seed, 4, 1, private_days, with_pattern)
 
 
-def new_course(folder, **options):
-    create_course(folder, prices(**options))
+def new_course(folder, rules=STORED_RULES, **options):
+    create_course(folder, prices(**options), rules)
     return Course(folder)
 
 
@@ -155,9 +158,9 @@ class ScriptedPipeline:
         self.calls = []
         self.hooks = {}
         monkeypatch.setattr(pipeline, "Sandboxes", NoSandboxes)
-        for name in ("prepare", "score", "score_training_day", "literal_losses"):
+        for name in ("prepare", "score", "score_training_day", "literal_losses", "measure_learning"):
             monkeypatch.setattr(pipeline, name, getattr(self, name))
-        for name in ("prepare", "score_training_day"):  # The real dry run, of scripted steps.
+        for name in ("prepare", "score_training_day", "measure_learning"):  # The real dry run, of scripted steps.
             monkeypatch.setattr(import_module("grader.pipeline.dry_run"), name, getattr(self, name))
         monkeypatch.setattr(queue, "RETRY_DELAY", queue.RETRY_DELAY * 0)
 
@@ -227,3 +230,10 @@ class ScriptedPipeline:
         script = json.loads(bundle)
         self._enter(script["student"], "literal", sandboxes)
         return {kind: loss for kind, loss in {"MLP": 0.00039, "LSTM": float("nan")}.items() if script[kind]}
+
+    def measure_learning(self, retrained, untaught, planted, sandboxes):
+        """`learned` is the share of the possible gain that both models capture, or None for a failure."""
+        script = json.loads(retrained[1])
+        self._enter(script["student"], "learning", sandboxes)
+        share = script.get("learned", 1)
+        return dict.fromkeys(KINDS, Learned(ratio=None if share is None else 1 - 0.4 * share, control=1.1, best=0.6))

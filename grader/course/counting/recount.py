@@ -4,7 +4,8 @@ from sqlalchemy import ColumnElement, func, select, true, update
 from sqlalchemy.orm import Session
 
 from grader.course.counting.offers import histories
-from grader.course.jobs.conditions import has_job, has_public_verdict, may_count
+from grader.course.jobs.conditions import has_job, has_public_score, has_public_verdict, may_count, takes_learning_check
+from grader.course.learning import has_learning_check
 from grader.course.store.schema import Entry, Exclusion, Job, JobState, Settings, Source, Submission, now
 from grader.homework import KINDS
 
@@ -64,3 +65,8 @@ def _enqueue(session: Session, settings: Settings, among: ColumnElement[bool]) -
     jobs = update(Job).where(current, ~Job.with_private, promoted).execution_options(synchronize_session=False)
     session.execute(jobs.filter_by(state=JobState.DONE).values(state=JobState.QUEUED, available_at=now(), faults=0))
     session.execute(jobs.values(with_private=True))
+    if settings.closed_at and has_learning_check(settings):
+        theirs = Job.submission_id.in_(select(Submission.id).where(among))
+        owing = update(Job).where(current, theirs, takes_learning_check(), Job.learning_key.is_(None))
+        again = owing.filter_by(state=JobState.DONE).values(state=JobState.QUEUED, available_at=now(), faults=0)
+        session.execute(again.where(has_public_score()).execution_options(synchronize_session=False))

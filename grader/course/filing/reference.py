@@ -7,6 +7,7 @@ from grader.course.filing import shipped
 from grader.course.roster.enrolment import enrol, submit
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database, put_blob
+from grader.errors import InputError
 from grader.intake import zip_folder
 
 
@@ -19,6 +20,10 @@ def ensure_reference(database: Database) -> None:
 
 def offer_reference(change: Change) -> None:
     session, name = change.session, shipped.REFERENCE_ID
+    if not shipped.REFERENCE.is_dir():
+        raise InputError(
+            "This is the students' copy of the grader. It has no reference solution, so it runs no course."
+        )
     reference = enrol(session, name, is_reference=True)
     submission = submit(session, reference, f"hw4_{name}.zip", put_blob(session, zip_folder(shipped.REFERENCE)))
     if history_of(session, reference.id).expected != submission.id:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from grader.assignment import NEVER_DEDUCTED, Points
+from grader.course.grades.model_points import for_model
 from grader.course.members import Member
 from grader.course.outcomes import Status
 from grader.course.ranks.boards import Board
@@ -88,11 +89,6 @@ def most_by_item(rule: Points) -> dict[MarkItem, float]:
     return {"report": rule.report, "MLP": rule.mlp, "LSTM": rule.lstm, "total": rule.report + rule.mlp + rule.lstm}
 
 
-def rank_points(most: float, last_share: float, rank: int, ranked: int) -> float:
-    behind = (rank - 1) / (ranked - 1) if ranked > 1 else 0
-    return round(most * (1 - (1 - last_share) * behind), 2)
-
-
 def _grade(student: Member, board: Board, rule: Points) -> Grade:
     work, marks = student.work, student.marks
     missing = work is None and not marks
@@ -156,17 +152,13 @@ def _grade(student: Member, board: Board, rule: Points) -> Grade:
 def _part_line(student: Member, kind: Kind, board: Board, rule: Points) -> Line:
     if student.work is None:
         return Line(kind, 0, "Nothing was handed in.")
-    ranking, most, outcome = board.rankings[kind], most_by_item(rule)[kind], student.work.outcome.on(board.part)
+    ranking, outcome = board.rankings[kind], student.work.outcome.on(board.part)
     if kind in outcome.excluded:
         return Line(kind, 0, "The TA excluded this score.", outcome.excluded[kind])
     if student.student_id in ranking.held_students:
         return Line(kind, None, f"The {kind} score is held for review.")
     if (row := ranking.row_of(student.student_id)) and row.rank:
-        place = f"Rank {row.rank} of {ranking.ranked} on the {board.part} days"
-        if row.rank > 1 and row.tied_with_leader and rule.ties_share_the_lead:
-            return Line(kind, most, f"{place}. It cannot be told from the leader, so it gets the leader's points.")
-        scale = f"The first rank gets {most:g} and the last {most * rule.last_share:g}."
-        return Line(kind, rank_points(most, rule.last_share, row.rank, ranking.ranked), f"{place}. {scale}")
+        return Line(kind, *for_model(student.work, row, kind, board, rule))
     if doubt := student.work.doubt(kind):
         return Line(kind, None, f"{doubt} The TA overrides or excludes the model.")
     if outcome.is_settled:

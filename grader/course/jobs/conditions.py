@@ -5,7 +5,7 @@ from functools import cache
 from sqlalchemy import ColumnElement, SQLColumnExpression, or_, select
 from sqlalchemy.orm import aliased
 
-from grader.course.store.schema import Edition, Entry, Job, StoredPreparation, StoredScore, Submission
+from grader.course.store.schema import Edition, Entry, Job, StoredPreparation, StoredScore, Student, Submission
 
 
 def has_public_score() -> ColumnElement[bool]:
@@ -26,6 +26,11 @@ def has_final_verdict() -> ColumnElement[bool]:
     edition = aliased(Edition)
     no_private_days = Job.edition_key.in_(select(edition.key).where(edition.private_days.is_(None)))
     return has_public_verdict() & or_(Job.private_walk_key.is_not(None), ~has_public_score(), no_private_days)
+
+
+def takes_learning_check() -> ColumnElement[bool]:
+    """In a closed course that has one."""
+    return Job.submission_id.in_(select(Entry.submission_id).join(Student).where(~Student.is_reference))
 
 
 def has_job(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

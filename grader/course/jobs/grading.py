@@ -3,8 +3,9 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from sqlalchemy import select
@@ -15,8 +16,19 @@ from grader import pipeline
 from grader.assignment import Limits
 from grader.course.editions import is_run_by_this_grader, materials_of, trainer, trains_alike
 from grader.course.jobs import queue
+from grader.course.jobs.conditions import takes_learning_check
+from grader.course.learning import has_learning_check, learning_secret
 from grader.course.retraining import is_lowered
-from grader.course.store.database import DISK_FULL, Database, get_blob, insert_if_absent, is_disk_full, key_of, put_blob
+from grader.course.store.database import (
+    DISK_FULL,
+    Database,
+    digest_of,
+    get_blob,
+    insert_if_absent,
+    is_disk_full,
+    key_of,
+    put_blob,
+)
 from grader.course.store.schema import (
     Job,
     LiteralFigure,
@@ -24,18 +36,24 @@ from grader.course.store.schema import (
     Settings,
     Source,
     StoredDryRun,
+    StoredLearning,
     StoredPreparation,
     StoredScore,
     StoredWalk,
 )
 from grader.errors import Fault
-from grader.homework import Part
-from grader.results import SCORING_STAGES, Stage, Walk
+from grader.findings import Rejected
+from grader.homework import PARTS, Part
+from grader.intake.archive import unpack
+from grader.prices import TrainingFile
+from grader.results import SCORING_STAGES, Preparation, Stage, Walk
 from grader.sandbox.interface import Backend
+from grader.scoring.lookups import holds_a_run
+from grader.scoring.planting import control_for, plant_in
 
 Store = Callable[[Session, dict[str, Any]], object]
 _PUBLIC_RESULTS = ("preparation_key", "training_walk_key", "public_walk_key")
-_PRIVATE_RESULTS = ("private_walk_key", "literal_key")
+_PRIVATE_RESULTS = ("private_walk_key", "literal_key", "learning_key")
 
 
 class Grading:
@@ -54,7 +72,10 @@ class Grading:
             self._archive = job.submission.archive
             self._edition = job.edition
             self._source = job.submission.source
-            self._is_ours = is_run_by_this_grader(session.get_one(Settings, 1))
+            settings = session.get_one(Settings, 1)
+            self._is_ours, self._has_check = is_run_by_this_grader(settings), has_learning_check(settings)
+            takes_it = session.scalar(select(takes_learning_check()).where(Job.id == job.id))
+            self._with_learning = self._has_check and settings.closed_at is not None and takes_it
             self._with_private = job.with_private or job.private_walk_key is not None
             self._materials = materials_of(session, job.edition, with_hidden=self._source is not Source.DRY_RUN)
             self._is_regrade, self._run = job.rerun is not None, job.rerun or ""
@@ -84,10 +105,14 @@ class Grading:
             self._bundle_digest = self._prepare()
             if self._bundle_digest is not None and self._source is Source.UPLOAD:
                 self._walk_training_day()
+            if self._bundle_digest is not None and "public_walk_key" not in self._keys:
+                self._look_for_prices()
             if self._bundle_digest is not None and self._walk("public") and self._with_private:
                 if self._edition.private_days:
                     self._walk("private")
                 self._literal()
+                if self._with_learning:
+                    self._check_learning()
         if self._is_regrade:
             self._replace_results()
 
@@ -99,32 +124,70 @@ class Grading:
     def _dry_run(self) -> None:
         def run() -> Store:
             outcome = pipeline.dry_run(
-                self._blob(self._archive), self._student, self._materials.training, self._sandboxes, self._stage
+                self._blob(self._archive),
+                self._student,
+                self._materials.training,
+                self._sandboxes,
+                self._stage,
+                self._has_check,
             )
             return lambda session, row: insert_if_absent(
                 session, StoredDryRun, outcome=outcome.model_dump(mode="json"), **row
             )
 
-        inputs = self._training_inputs() | self._scoring_inputs()
+        inputs = self._training_inputs() | self._scoring_inputs(practice=self._has_check)
         self._step(StoredDryRun, "dry_run_key", inputs, Stage.UNPACKING, run)
 
     def _prepare(self) -> str | None:
-        def train() -> Store:
-            preparation, bundle = pipeline.prepare(
-                self._blob(self._archive), self._student, self._materials.training, self._sandboxes, self._stage
-            )
-            return lambda session, row: insert_if_absent(
-                session,
-                StoredPreparation,
-                bundle=None if bundle is None else put_blob(session, bundle),
-                outcome=preparation.model_dump(mode="json", exclude={"log"}),
-                log=preparation.log,
-                **row,
-            )
-
+        train = partial(self._train, self._materials.training, self._stage)
         key = self._step(StoredPreparation, "preparation_key", self._training_inputs(), Stage.UNPACKING, train)
         with self._database.reading() as session:
             return session.get_one(StoredPreparation, key).bundle
+
+    def _train(self, training: TrainingFile, on_stage: Callable[[Stage], None]) -> Store:
+        archive = self._blob(self._archive)
+        self._sandboxes.discard()  # What one training leaves behind must not tell the next which of them it is.
+        preparation, bundle = pipeline.prepare(archive, self._student, training, self._sandboxes, on_stage)
+        return lambda session, row: insert_if_absent(
+            session,
+            StoredPreparation,
+            bundle=None if bundle is None else put_blob(session, bundle),
+            outcome=preparation.model_dump(mode="json", exclude={"log"}),
+            log=preparation.log,
+            **row,
+        )
+
+    def _look_for_prices(self) -> None:
+        files, hidden = {}, self._materials.hidden
+        with suppress(Rejected):  # Under limits that were lowered since its training.
+            files = unpack(self._blob(self._archive), self._materials.assignment.limits)[0]
+        part = next((part for part in PARTS if holds_a_run(files.values(), getattr(hidden, part))), None)
+        with self._database.writing() as session:  # The walk that follows raises the course's version.
+            queue.record(session, self._lease, ships_prices=part)
+
+    def _check_learning(self) -> None:
+        with self._database.writing() as session:
+            secret = learning_secret(session)
+        planted = plant_in(self._materials.training, secret)
+        taught, control = map(self._train_beside, (planted.training, control_for(self._materials.training, secret)))
+
+        def measure() -> Store:
+            bundle, untaught = (self._blob(it.bundle) if it.bundle else None for it in (taught, control))
+            retrained = Preparation.model_validate(taught.outcome), bundle
+            learned = pipeline.measure_learning(retrained, untaught, planted, self._sandboxes)
+            models = {kind: it.model_dump() for kind, it in learned.items()}
+            return lambda session, row: insert_if_absent(session, StoredLearning, models=models, **row)
+
+        self._step(StoredLearning, "learning_key", self._scoring_inputs(taught=taught.key), Stage.LEARNING, measure)
+
+    def _train_beside(self, training: TrainingFile) -> StoredPreparation:
+        """It is keyed by the real training, so that whatever keeps that keeps this too."""
+        inputs = {"beside": self._keys["preparation_key"], "training_file": digest_of(training.content)}
+        key = self._step(
+            StoredPreparation, None, inputs, Stage.LEARNING, partial(self._train, training, lambda _: None)
+        )
+        with self._database.reading() as session:
+            return session.get_one(StoredPreparation, key)
 
     def _walk_training_day(self) -> None:
         """For the student's chart. It comes before any sandbox has seen a hidden price."""
@@ -182,13 +245,13 @@ class Grading:
     def _step(
         self,
         table: type[Result],
-        job_column: str,
+        job_column: str | None,
         inputs: dict[str, Any],
         stage: Stage,
         work: Callable[[], Store],
     ) -> str:
         """`work` runs outside any transaction, and returns the function that stores its outcome."""
-        key = self._keys.get(job_column) or key_of(inputs)
+        key = self._keys.get(job_column or "") or key_of(inputs)
         with self._database.reading() as session:
             is_new = session.get(table, key) is None
         if is_new:
@@ -203,9 +266,10 @@ class Grading:
             if is_new:
                 store(session, row)
                 queue.record_progress(session, self._lease)
-            if not self._is_regrade:
+            if job_column and not self._is_regrade:
                 queue.record(session, self._lease, **{job_column: key})
-        self._keys[job_column] = key
+        if job_column:
+            self._keys[job_column] = key
         return key
 
     def _training_inputs(self) -> dict[str, Any]:

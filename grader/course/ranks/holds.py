@@ -1,23 +1,15 @@
 """Which scores do not rank: those that the TA excluded, and those that are held until the TA has looked."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
 
-from sqlalchemy import select, true
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, select, true
+from sqlalchemy.orm import Session, aliased
 
-from grader.course.store.schema import (
-    Edition,
-    Entry,
-    Exclusion,
-    Job,
-    Release,
-    Settings,
-    Source,
-    StoredScore,
-    Student,
-    Submission,
-)
-from grader.homework import KINDS, PARTS, Kind, Part
+from grader.course.ranks.yardsticks import REFERENCE_SUBMISSION, Yardstick
+from grader.course.store.schema import Edition, Exclusion, Job, Release, Settings, Source, StoredScore, Submission
+from grader.homework import KINDS, Kind, Part
 
 
 class Holds:
@@ -25,31 +17,18 @@ class Holds:
 
     def __init__(self, session: Session, edition: Edition, only: int | None = None) -> None:
         theirs = true() if only is None else Submission.student_id == only
-        self._reference = session.scalar(select(Entry.submission_id).join(Student).where(Student.is_reference))
-        self._bars = self._read_bars(session, edition)
-        self._released = {
-            (release.submission_id, release.part, release.kind)
-            for release in session.scalars(select(Release))
-            if release.days == edition.days(release.part)
-        }
+        self._session, self._edition = session, edition
+        self._reference = session.scalar(REFERENCE_SUBMISSION)
+        self._minds_files = session.get_one(Settings, 1).rules.scoring.review_ratio == "auto"
+        self._yardstick = cache(lambda edition, part: Yardstick(session, edition, part))
+        self._released = {(it.submission_id, it.days, it.part, it.kind) for it in session.scalars(select(Release))}
         self._excluded: dict[int, dict[Kind, str]] = defaultdict(dict)
-        suspects: set[tuple[int, Kind]] = set()
+        suspects = set(self._suspect_uploads(theirs))
         for student, exclusion in session.execute(
             select(Submission.student_id, Exclusion).join(Exclusion).where(theirs)
         ):
             self._excluded[exclusion.submission_id][exclusion.kind] = exclusion.reason
             suspects.add((student, exclusion.kind))
-        too_good = (
-            select(Submission.student_id, Submission.id, StoredScore.kind, StoredScore.mse)
-            .select_from(StoredScore)
-            .join(Job, Job.public_walk_key == StoredScore.walk_key)
-            .join(Submission)
-            .where(theirs, Job.edition_key == edition.key, Submission.source == Source.UPLOAD)
-            .where(StoredScore.mse < max(self._bars["public", kind] for kind in KINDS))
-        )
-        for student, submission, kind, mse in session.execute(too_good):
-            if mse < self._bars["public", kind] and (submission, "public", kind) not in self._released:
-                suspects.add((student, kind))
         # The same model in a student's other zips too, or an upload or a pick would shake off a hold or an exclusion.
         siblings = select(Submission.student_id, Submission.id).where(Submission.student_id.in_(dict(suspects)))
         self._in_doubt = {
@@ -62,19 +41,38 @@ class Holds:
     def excluded(self, submission_id: int) -> dict[Kind, str]:
         return self._excluded.get(submission_id, {})
 
-    def holds(self, submission_id: int, part: Part, kind: Kind, mse: float) -> bool:
-        is_decided = kind in self.excluded(submission_id) or (submission_id, part, kind) in self._released
-        if is_decided or submission_id == self._reference:
+    def holds(self, job: Job, part: Part, kind: Kind, walk_key: str, mse: float) -> bool:
+        submission = job.submission_id
+        is_released = (submission, self._edition.days(part), part, kind) in self._released
+        if is_released or kind in self.excluded(submission) or submission == self._reference:
             return False
-        return mse < self._bars[part, kind] or (part == "public" and (submission_id, kind) in self._in_doubt)
+        is_in_doubt = part == "public" and (submission, kind) in self._in_doubt
+        ships_prices = self._minds_files and job.ships_prices == part
+        return is_in_doubt or ships_prices or self._yardstick(self._edition, part).is_too_good(walk_key, kind, mse)
 
-    def _read_bars(self, session: Session, edition: Edition) -> dict[tuple[Part, Kind], float]:
-        ratio = session.get_one(Settings, 1).rules.scoring.review_ratio
-        job = session.scalar(select(Job).filter_by(submission_id=self._reference, edition_key=edition.key))
-        bars = {}
-        for part in PARTS:
-            walk = job and (job.public_walk if part == "public" else job.private_walk)
-            for kind in KINDS:
-                reference = [score.mse for score in walk.scores if score.kind == kind] if walk else []
-                bars[part, kind] = ratio * min([edition.last_price_mse(part) or 0, *reference])
-        return bars
+    def _suspect_uploads(self, theirs: ColumnElement[bool]) -> Iterator[tuple[int, Kind]]:
+        """Students and models. An upload that was not scored in this edition is judged where it was."""
+        here = aliased(Job)
+        scored_here = select(here.submission_id).where(
+            here.edition_key == self._edition.key, here.public_walk_key.is_not(None)
+        )
+        speaks = (Job.edition_key == self._edition.key) | Job.submission_id.not_in(scored_here)
+        scores = (
+            select(Submission.student_id, Submission.id, Job.ships_prices, StoredScore)
+            .select_from(StoredScore)
+            .join(Job, Job.public_walk_key == StoredScore.walk_key)
+            .join(Submission)
+            .where(theirs, speaks, Submission.source == Source.UPLOAD)
+        )
+        editions = select(Edition).where(Edition.key.in_(scores.with_only_columns(Job.edition_key)))
+        for edition in self._session.scalars(editions).all():
+            yardstick = self._yardstick(edition, "public")
+            odd = (StoredScore.mse < max(map(yardstick.bar, KINDS))) | (Job.ships_prices == "public")
+            for student, submission, ships, score in self._session.execute(
+                scores.where(odd, Job.edition_key == edition.key)
+            ).all():
+                if (submission, edition.public_days, "public", score.kind) not in self._released and (
+                    (self._minds_files and ships == "public")
+                    or yardstick.is_too_good(score.walk_key, score.kind, score.mse)
+                ):
+                    yield student, score.kind

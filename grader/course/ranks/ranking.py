@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from grader.course.members import Member
 from grader.course.outcomes import Outcome, Scored
+from grader.course.ranks.yardsticks import Baseline
 from grader.homework import KINDS, Kind, Part
 from grader.scoring.statistics import Estimate, count_tied
 
@@ -37,7 +38,7 @@ class Entrant(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    role: Literal["student", "reference", "last-price"]
+    role: Literal["student", "reference"] | Baseline
     name: str
     mse: float
     ratio: float
@@ -76,22 +77,32 @@ class Ranking:
     def row_of(self, student_id: int) -> Row | None:
         return self._by_student.get(student_id)
 
+    def baseline(self, role: str) -> Row | None:
+        return self._baselines.get(role)
+
+    @cached_property
+    def _baselines(self) -> dict[str, Row]:
+        return {row.role: row for row in self.rows if row.rank is None}
+
     @cached_property
     def _by_student(self) -> dict[int | None, Row]:
         return {row.student_id: row for row in self.rows}
 
 
 class Rankings(Mapping[Contest, Ranking]):
-    """Each is worked out when first read: ties are slow to count in a large class, and a page shows one ranking."""
+    """Each is worked out when first read: ties are slow to count in a large class, and a page shows one ranking.
+
+    The last price is the first of the baselines.
+    """
 
     def __init__(
         self,
         entrants: list[Entrant],
-        last_price_mse: float,
+        baselines: list[Row],
         estimates: Mapping[Entered, Estimate],
         public: Mapping[Contest, Ranking] | None,
     ) -> None:
-        self._field, self._public = (entrants, last_price_mse, estimates), public
+        self._field, self._public = (entrants, baselines, estimates), public
         self._locks = {contest: threading.Lock() for contest in CONTESTS}
         self._ranked: dict[Contest, Ranking] = {}
 
@@ -111,14 +122,14 @@ class Rankings(Mapping[Contest, Ranking]):
 
 def _rank(
     entrants: list[Entrant],
-    last_price_mse: float,
+    baselines: list[Row],
     estimates: Mapping[Entered, Estimate],
     contest: Contest,
     public: Ranking | None,
 ) -> Ranking:
     """1, 2, 2, 4, the earlier hand-in listed first. A baseline takes no rank, and stands above those who equal it."""
     kinds = KINDS if contest == "overall" else (contest,)
-    rows = [Row("last-price", "Last price", _rounded(last_price_mse), 1, 1, (1, 1))]
+    rows, last_price_mse = [replace(row, mse=_rounded(row.mse)) for row in baselines], baselines[0].mse
     students: list[tuple[Row, Estimate]] = []
     held = set()
     for entrant in entrants:

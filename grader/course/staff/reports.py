@@ -67,6 +67,7 @@ def _model(work: Work, kind: Kind) -> dict[str, Any] | None:
     }
     return figures | {
         "literal_loss": work.run.literal_losses.get(kind),
+        "learning": work.learning[kind].as_json() if kind in work.learning else None,
         "held": kind in work.outcome.held,
         "excluded": kind in work.outcome.excluded,
         "barely_moves": scores["public"].barely_moves,

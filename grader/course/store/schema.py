@@ -117,6 +117,8 @@ class Settings(Base):
     stalled: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
     """Why a worker can grade nothing. For the TA."""
     simulated: Mapped[bool]
+    pattern: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """What the simulator planted, and the digests of the public and private `days` that have it."""
 
     edition: Mapped[Edition] = relationship(foreign_keys=edition_key)
     board_edition: Mapped[Edition] = relationship(foreign_keys=board_edition_key)
@@ -332,6 +334,12 @@ class LiteralFigure(Result):
     losses: Mapped[dict[Kind, float]] = mapped_column(JSON)
 
 
+class StoredLearning(Result):
+    __tablename__ = "learning_checks"
+    models: Mapped[dict[Kind, dict[str, Any]]] = mapped_column(JSON)
+    """Each a `Learned`."""
+
+
 class StoredDryRun(Result):
     __tablename__ = "dry_runs"
     outcome: Mapped[dict[str, Any]] = mapped_column(JSON)
@@ -368,6 +376,9 @@ class Job(Base):
     public_walk_key: Mapped[str | None] = mapped_column(ForeignKey("walks.key"), index=True)
     private_walk_key: Mapped[str | None] = mapped_column(ForeignKey("walks.key"))
     literal_key: Mapped[str | None] = mapped_column(ForeignKey("literal_figures.key"))
+    learning_key: Mapped[str | None] = mapped_column(ForeignKey("learning_checks.key"))
+    ships_prices: Mapped[Part | None] = mapped_column(WORD)
+    """The first part of whose prices the zip's files hold a run."""
 
     submission: Mapped[Submission] = relationship()
     edition: Mapped[Edition] = relationship()
@@ -377,6 +388,7 @@ class Job(Base):
     public_walk: Mapped[StoredWalk | None] = relationship(foreign_keys=public_walk_key)
     private_walk: Mapped[StoredWalk | None] = relationship(foreign_keys=private_walk_key)
     literal: Mapped[LiteralFigure | None] = relationship()
+    learning: Mapped[StoredLearning | None] = relationship()
 
 
 class Release(Base):

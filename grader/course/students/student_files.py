@@ -7,7 +7,7 @@ from grader.course.store.database import Database, get_blob
 from grader.course.store.schema import Settings, Student, Submission
 from grader.errors import InputError
 from grader.files.zip_writing import zipped
-from grader.kit import kit_files
+from grader.kit import kit_files, students_wheel
 
 
 def archive(database: Database, student_id: int, submission_id: int) -> bytes | None:
@@ -24,6 +24,6 @@ def kit(database: Database, student_id: int) -> bytes:
         course = settings.rules, training, settings.simulated
         name = session.get_one(Student, student_id).name
     try:
-        return zipped(kit_files(*course, name))
+        return zipped(kit_files(*course, name) | students_wheel())
     except InputError:
-        return zipped(kit_files(*course))
+        return zipped(kit_files(*course) | students_wheel())

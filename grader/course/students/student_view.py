@@ -19,7 +19,7 @@ from grader.course.store.schema import Job, JobState, Settings, Source, StoredPr
 from grader.course.students.allowance import allowance_at
 from grader.course.students.handing_in import why_refused
 from grader.homework import Kind
-from grader.results import DryRun, Stage
+from grader.results import DryRun, Learned, Stage
 from grader.scoring.timeline import scored_minutes
 
 
@@ -57,6 +57,8 @@ class SubmissionView:
     days_late: int | None
     log: str
     chart: Chart | None
+    learning: dict[Kind, Learned]
+    """A dry run's practice, or the check as it was published."""
 
     @property
     def dry_run(self) -> bool:
@@ -108,6 +110,7 @@ class _Viewer:
         stage = Stage(job.stage or Stage.STARTING) if job and is_running else None
         is_queued, is_dry_run = is_waiting and stage is None, item.source is Source.DRY_RUN
         picked = history.picked == item.id
+        run = DryRun.model_validate(job.dry_run.outcome) if in_full and job and job.dry_run else None
         return SubmissionView(
             id=item.id,
             number=sum(it.id <= item.id and (it.source is Source.DRY_RUN) == is_dry_run for it in self.own),
@@ -124,8 +127,9 @@ class _Viewer:
             can_pick=not picked and not why_refused(history, Act.PICKED, item.id, self._allowance),
             can_unpick=not why_refused(history, Act.UNPICKED, item.id, self._allowance),
             days_late=0 if is_dry_run else (published or history.candidates[item.id]).days_late,
-            log=self._log(job, (published or job).preparation_key) if in_full and job else "",
-            chart=self._chart(job, outcome) if in_full and job else None,
+            log=self._log(run, (published or job).preparation_key) if in_full and job else "",
+            chart=self._chart(job, run, outcome) if in_full and job else None,
+            learning=published.learning if published else run.learning if run else {},
         )
 
     def _outcome(self, item: Submission, job: Job | None) -> Outcome:
@@ -146,13 +150,12 @@ class _Viewer:
 
         return max(((job, bool(settled)) for job, settled in rows), key=preference, default=(None, False))[0]
 
-    def _log(self, job: Job, preparation_key: str | None) -> str:
-        if job.dry_run:
-            return DryRun.model_validate(job.dry_run.outcome).preparation.log
+    def _log(self, run: DryRun | None, preparation_key: str | None) -> str:
+        if run:
+            return run.preparation.log
         return self._session.get_one(StoredPreparation, preparation_key).log if preparation_key else ""
 
-    def _chart(self, job: Job, outcome: Outcome) -> Chart | None:
-        run = DryRun.model_validate(job.dry_run.outcome) if job.dry_run else None
+    def _chart(self, job: Job, run: DryRun | None, outcome: Outcome) -> Chart | None:
         forecasts = {
             kind: [*(run.scores[kind] if run else self._session.get_one(StoredScore, (score.walk_key, kind))).forecasts]
             for kind, score in outcome.scores.get("training", {}).items()

@@ -1,4 +1,4 @@
-"""Offers, publications and sign-ins. grader/course/upgrade.py finishes it."""
+"""Offers, publications, sign-ins and the learning check. grader/course/upgrade.py finishes it."""
 
 from datetime import datetime
 from typing import Any
@@ -55,6 +55,14 @@ def _create_tables() -> tuple[sa.Table, sa.Table]:
         sa.Column("link_hash", _HASH, sa.ForeignKey("links.token_hash"), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
     )
+    op.create_table(
+        "learning_checks",
+        sa.Column("key", _HASH, primary_key=True),
+        sa.Column("inputs", sa.JSON(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("models", sa.JSON(), nullable=False),
+    )
     return offers, publications
 
 
@@ -64,6 +72,7 @@ def _alter_tables() -> None:
         settings.add_column(sa.Column("version", sa.Integer(), nullable=False, server_default="0"))
         settings.add_column(sa.Column("grader", _HASH, nullable=False, server_default=""))
         settings.add_column(sa.Column("postponed", sa.JSON(none_as_null=True)))
+        settings.add_column(sa.Column("pattern", sa.JSON(none_as_null=True)))
         for name in ("final_edition_key", "title", "review_ratio"):
             settings.drop_column(name)
     with op.batch_alter_table("entries") as entries:
@@ -76,7 +85,11 @@ def _alter_tables() -> None:
     op.add_column("submissions", sa.Column("needs_preview", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("submissions", sa.Column("days_late", sa.Integer()))
     op.add_column("submissions", sa.Column("replaces", sa.Integer()))
-    op.add_column("jobs", sa.Column("tried_key", _HASH))
+    with op.batch_alter_table("jobs") as jobs:
+        jobs.add_column(sa.Column("tried_key", _HASH))
+        jobs.add_column(sa.Column("ships_prices", _WORD))
+        jobs.add_column(sa.Column("learning_key", _HASH))
+        jobs.create_foreign_key("fk_jobs_learning_key", "learning_checks", ["learning_key"], ["key"])
     op.create_index("ix_submissions_needs_preview", "submissions", ["needs_preview"])
     op.create_index("ix_jobs_public_walk_key", "jobs", ["public_walk_key"])
     for name in ("offered_at", "picked_at", "run"):

@@ -1,0 +1,26 @@
+"""How a course measures learning: on its own days if the grader planted their pattern, and else by the check."""
+
+import secrets
+
+from sqlalchemy.orm import Session
+
+from grader.course.store.database import insert_if_absent
+from grader.course.store.schema import Edition, Secret, Settings
+from grader.prices.pattern import Pattern
+
+
+def pattern_of(settings: Settings, edition: Edition) -> Pattern | None:
+    stored = settings.pattern
+    if stored is None or stored["days"] != [edition.public_days, edition.private_days]:
+        return None
+    return Pattern(tuple(stored["echoes"]), stored["bend"])
+
+
+def has_learning_check(settings: Settings) -> bool:
+    return settings.rules.points.learning_share > 0 and pattern_of(settings, settings.edition) is None
+
+
+def learning_secret(session: Session) -> str:
+    """One for the whole course, drawn when it is first needed."""
+    insert_if_absent(session, Secret, name="learning", value=secrets.token_hex(32))
+    return session.get_one(Secret, "learning").value
