@@ -8,7 +8,7 @@ import pytest
 
 from grader.course.filing.inbox import collect
 from grader.course.grades import exports, marks
-from grader.course.grades.points import rank_points
+from grader.course.grades.model_points import rank_points
 from grader.course.retraining import regrade
 from grader.course.roster.importing import import_roster
 from grader.course.snapshot import grades, snapshot
