@@ -14,7 +14,7 @@ from grader.course.store.database import key_of
 from grader.homework import KINDS
 from grader.prices import simulate_prices
 from grader.scoring import timeline_of
-from tests.course.support import scripted_zip
+from tests.course.support import STORED_RULES, scripted_zip
 
 
 def large_course(folder, students, uploads_each):
@@ -23,7 +23,7 @@ def large_course(folder, students, uploads_each):
     The ratios run from about 1 to the hundreds, and a quarter are within 2% of the last price, so ties are many.
     A student's uploads hold copies of the same forecasts, which saves formatting thirty million numbers.
     """
-    create_course(folder, simulate_prices(1, 14, 2, 3))
+    create_course(folder, simulate_prices(1, 14, 2, 3), STORED_RULES)
     course, random = Course(folder), np.random.default_rng(0)
     with course.database.writing() as session:
         edition = session.get_one(schema.Settings, 1).edition

@@ -5,7 +5,7 @@ from grader.course.store.addresses import BROKER_URL, DATABASE_URL
 from grader.course.store.moving import move
 from tests.cluster.servers import RedisServer, new_database, postgres_server
 from tests.course.fixtures import scripted
-from tests.course.support import prices
+from tests.course.support import STORED_RULES, prices
 
 __all__ = ["scripted"]
 
@@ -24,7 +24,7 @@ def empty_database(postgres, monkeypatch):
 @pytest.fixture
 def course(empty_database, tmp_path):
     """The other tests' course, on PostgreSQL."""
-    create_course(tmp_path / "course", prices())
+    create_course(tmp_path / "course", prices(), STORED_RULES)
     move(tmp_path / "course" / DATABASE)
     with Course(tmp_path / "course") as course:
         assert course.database.engine.dialect.name == "postgresql"

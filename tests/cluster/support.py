@@ -11,7 +11,7 @@ from grader.course.folder import Course, create_course
 from grader.course.staff.reports import as_json
 from grader.course.store.schema import Job
 from grader.prices import simulate_prices
-from tests.course.support import edit_rules
+from tests.course.support import STORED_RULES, edit_rules
 from tests.handins import right_mse
 
 PRICES = simulate_prices(2**127 + 5, 3, 1, 0)
@@ -19,7 +19,7 @@ FIRST_MINUTE = 360
 
 
 def short_course(folder):
-    create_course(folder, PRICES)
+    create_course(folder, PRICES, STORED_RULES)
     with Course(folder) as course:
         edit_rules(course, "first_minute = 1\n", f"first_minute = {FIRST_MINUTE}\n")
         course.sync()

@@ -14,11 +14,11 @@ from sqlalchemy.orm import Session
 
 from grader import pipeline
 from grader.assignment import Limits
-from grader.course.editions import is_run_by_this_grader, materials_of, trainer, trains_alike
+from grader.course.editions import is_run_by_this_grader, materials_of, trainer
 from grader.course.jobs import queue
 from grader.course.jobs.conditions import takes_learning_check
+from grader.course.jobs.earlier_results import RESULTS, last_trained, replace_results
 from grader.course.learning import has_learning_check, learning_secret
-from grader.course.retraining import is_lowered
 from grader.course.store.database import (
     DISK_FULL,
     Database,
@@ -52,8 +52,6 @@ from grader.scoring.lookups import holds_a_run
 from grader.scoring.planting import control_for, plant_in
 
 Store = Callable[[Session, dict[str, Any]], object]
-_PUBLIC_RESULTS = ("preparation_key", "training_walk_key", "public_walk_key")
-_PRIVATE_RESULTS = ("private_walk_key", "literal_key", "learning_key")
 
 
 class Grading:
@@ -81,8 +79,8 @@ class Grading:
             self._is_regrade, self._run = job.rerun is not None, job.rerun or ""
             self._keys: dict[str, str] = {}
             if not self._is_regrade:
-                self._keys = {it: key for it in _PUBLIC_RESULTS + _PRIVATE_RESULTS if (key := getattr(job, it))}
-                if trained := _last_trained(session, job).preparation:
+                self._keys = {it: key for it in RESULTS if (key := getattr(job, it))}
+                if trained := last_trained(session, job).preparation:
                     self._keys["preparation_key"], self._run = trained.key, trained.inputs["run"]
         self.runtime = self._materials.assignment.training.runtime
         self._sandboxes = pipeline.Sandboxes(backend, self._materials.assignment)
@@ -114,7 +112,7 @@ class Grading:
                 if self._with_learning:
                     self._check_learning()
         if self._is_regrade:
-            self._replace_results()
+            replace_results(self._database, self._lease, self._keys, self._materials.assignment.limits)
 
     def abort(self) -> None:
         """From another thread. Whatever a step makes of its sandboxes vanishing is not stored."""
@@ -219,29 +217,6 @@ class Grading:
 
         self._step(LiteralFigure, "literal_key", self._walk_inputs("private"), Stage.LITERAL_FIGURE, measure)
 
-    def _replace_results(self) -> None:
-        """All at once. A score that the regrade lost stands, unless the TA has lowered the limits."""
-        with queue.changing_job(self._database, self._lease) as (change, job):
-            old = _last_trained(change.session, job)
-            public, private = (
-                _scored(change.session, getattr(old, column)) - _scored(change.session, self._keys.get(column))
-                for column in ("public_walk_key", "private_walk_key")
-            )
-            limits = self._materials.assignment.limits
-            may_lose = old.preparation and is_lowered(Limits.model_validate(old.preparation.inputs["limits"]), limits)
-            replaced: tuple[str, ...] = _PUBLIC_RESULTS + _PRIVATE_RESULTS
-            if public or private:
-                # Until the private results are published, they must not decide which public score a student sees.
-                action = "lost a score"
-                if public and not may_lose:
-                    replaced, action = (), "kept the earlier result"
-                elif old is job and not may_lose:
-                    replaced, action = _PUBLIC_RESULTS, "kept the earlier private scores"
-                detail = f"The regrade gave no score for the {' and the '.join(sorted(public | private))}."
-                change.record(action, change.only, detail)
-            keys = {column: self._keys.get(column) for column in replaced}
-            queue.record(change.session, self._lease, rerun=None, tried_key=self._keys["preparation_key"], **keys)
-
     def _step(
         self,
         table: type[Result],
@@ -306,13 +281,6 @@ class Grading:
             queue.record(session, self._lease, stage=stage.value)
 
 
-def _last_trained(session: Session, job: Job) -> Job:
-    """The job itself, or until it has models, that of another edition whose models serve this one too."""
-    earlier = select(Job).join(StoredPreparation).where(Job.submission_id == job.submission_id)
-    others = [] if job.preparation else session.scalars(earlier.order_by(StoredPreparation.created_at.desc())).all()
-    return next((other for other in others if trains_alike(other.edition, job.edition)), job)
-
-
 def _storing(walk: Walk) -> Store:
     def store(session: Session, row: dict[str, Any]) -> None:
         findings = [asdict(item) for item in walk.findings]
@@ -322,7 +290,3 @@ def _storing(walk: Walk) -> Store:
                 session.add(StoredScore(walk_key=row["key"], kind=kind, **score.model_dump()))
 
     return store
-
-
-def _scored(session: Session, walk_key: str | None) -> set[str]:
-    return {score.kind for score in session.get_one(StoredWalk, walk_key).scores} if walk_key else set()

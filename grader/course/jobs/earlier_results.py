@@ -1,0 +1,48 @@
+"""What a submission had before: the models that serve a new edition, and the results that a regrade replaces."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from grader.assignment import Limits
+from grader.course.editions import trains_alike
+from grader.course.jobs import queue
+from grader.course.retraining import is_lowered
+from grader.course.store.database import Database
+from grader.course.store.schema import Job, StoredPreparation, StoredWalk
+
+_PUBLIC_RESULTS = ("preparation_key", "training_walk_key", "public_walk_key")
+RESULTS = (*_PUBLIC_RESULTS, "private_walk_key", "literal_key", "learning_key")
+
+
+def last_trained(session: Session, job: Job) -> Job:
+    """The job itself, or until it has models, that of another edition whose models serve this one too."""
+    earlier = select(Job).join(StoredPreparation).where(Job.submission_id == job.submission_id)
+    others = [] if job.preparation else session.scalars(earlier.order_by(StoredPreparation.created_at.desc())).all()
+    return next((other for other in others if trains_alike(other.edition, job.edition)), job)
+
+
+def replace_results(database: Database, lease: queue.Lease, keys: dict[str, str], limits: Limits) -> None:
+    """All at once. A score that the regrade lost stands, unless the TA has lowered the limits."""
+    with queue.changing_job(database, lease) as (change, job):
+        old = last_trained(change.session, job)
+        public, private = (
+            _scored(change.session, getattr(old, column)) - _scored(change.session, keys.get(column))
+            for column in ("public_walk_key", "private_walk_key")
+        )
+        may_lose = old.preparation and is_lowered(Limits.model_validate(old.preparation.inputs["limits"]), limits)
+        replaced: tuple[str, ...] = RESULTS
+        if public or private:
+            action = "lost a score"
+            # Until the private results are published, they must not decide which public score a student sees.
+            if public and not may_lose:
+                replaced, action = (), "kept the earlier result"
+            elif old is job and not may_lose:
+                replaced, action = _PUBLIC_RESULTS, "kept the earlier private scores"
+            detail = f"The regrade gave no score for the {' and the '.join(sorted(public | private))}."
+            change.record(action, change.only, detail)
+        new = {column: keys.get(column) for column in replaced}
+        queue.record(change.session, lease, rerun=None, tried_key=keys["preparation_key"], **new)
+
+
+def _scored(session: Session, walk_key: str | None) -> set[str]:
+    return {score.kind for score in session.get_one(StoredWalk, walk_key).scores} if walk_key else set()
