@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload, selectinload, undefer
 
 from grader.course.jobs.conditions import may_count
+from grader.course.learning import has_learning_check
 from grader.course.outcomes import Outcome, Run, Status, outcome_of, run_of
 from grader.course.ranks.holds import Holds
 from grader.course.store.schema import (
@@ -16,6 +17,7 @@ from grader.course.store.schema import (
     Job,
     Mark,
     MarkItem,
+    Settings,
     Source,
     StoredScore,
     Student,
@@ -132,7 +134,7 @@ def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
     submissions = {
         it.id: it for it in session.scalars(select(Submission).where(may_count(Submission.id)).options(*loading))
     }
-    holds = Holds(session, edition)
+    holds, has_check = Holds(session, edition), has_learning_check(session.get_one(Settings, 1))
     outcomes = {key: outcome_of(submission, jobs.get(key), holds) for key, submission in submissions.items()}
 
     elsewhere = select(Job.submission_id, StoredScore.kind).where(Job.edition_key != edition.key)
@@ -162,7 +164,9 @@ def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
             outcomes[entry.contender_id].on("public").status if entry.contender_id else None,
             job.preparation_key if job else None,
             tuple(sorted({kind for _, kind, _ in lacking & had if outcome.is_settled})),
-            {kind: Learned(**it) for kind, it in job.learning.models.items()} if job and job.learning else {},
+            {kind: Learned(**it) for kind, it in job.learning.models.items()}
+            if job and job.learning and has_check
+            else {},
             job.ships_prices if job else None,
         )
 

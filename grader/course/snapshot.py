@@ -112,7 +112,7 @@ class Snapshot:
         final = ranker.board(self.members, self.rules, self.simulated, True, public)
         matters = {
             "The course is not closed.": self.phase is Phase.OPEN,
-            "An extension is still running.": is_extended and self.phase is not Phase.OPEN,
+            "An extension is still running.": is_extended and self.phase is Phase.CLOSED,
             "The final board is not published.": self.final_part == "private" and self.phase is not Phase.PUBLISHED,
             "The learning check is not finished.": any(map(self._awaits_learning, self.members)),
             "The class is being scored again, on other days or by other rules.": self.is_rescoring,

@@ -86,6 +86,12 @@ def test_a_check_that_fails_is_no_zero_and_a_fault_in_it_stops_publishing_until_
     set_mark(course.database, student_id(course, "faults"), "total", 80, "By hand.", "TA")
     lifecycle.publish(course.database, "TA")
     assert "No score, perhaps by our fault: crashes." in snapshot(course.database).published.book.provisional
+    edit_rules(course, "learning_share = 0.3333", "learning_share = 0")
+    course.sync()
+    assert (mlp_points(course)["crashes"], snapshot(course.database).draft.book.provisional) == (
+        30,
+        ["Report not marked: crashes."],
+    )
 
 
 def test_a_course_that_takes_up_the_check_after_its_close_runs_it_then(tmp_path, scripted):
