@@ -43,6 +43,15 @@ class Environment(Record):
     versions: dict[str, str]
 
 
+class OwnLoss(Record):
+    """The training loss as the student knows it, in their labels' units."""
+
+    reported: dict[str, float] = {}
+    """By the column of their report."""
+    unit: float | None = None
+    """The dollars that one unit of the labels is worth."""
+
+
 class Preparation(Record):
     """The outcome of training and the rehearsal. It rests on public data alone, so a student may see all of it."""
 
@@ -54,6 +63,7 @@ class Preparation(Record):
     log: str = ""
     report: ReportAid | None = None
     """A guide to the PDF, for the TA."""
+    own_losses: dict[Kind, OwnLoss] = {}
 
 
 class Score(Record):

@@ -16,21 +16,18 @@ _LOSSES = ("avg_loss", "last_loss")
 
 def check(content: bytes, kind: Kind, input_shapes: Sequence[Sequence[int]], batch_size: int | None) -> list[Finding]:
     """`batch_size` is the one that training was seen to use, if any."""
-    rows = _rows(content.decode("utf-8-sig", "replace"))
-    # The homework prints the names with spaces for underscores.
-    spelled = [[re.sub(r"[\s-]+", "_", cell.strip("# ").lower()) for cell in row] for row in rows]
-    at = next((index for index, row in enumerate(spelled) if set(row) & set(REPORT_COLUMNS)), None)
-    if at is None or at + 1 == len(rows):
-        return [finding("report-columns", f"The report has {'no header' if at is None else 'no row of values'}.", kind)]
-    header, findings = spelled[at], []
+    header, cells = _table(content)
+    if not cells:
+        return [finding("report-columns", f"The report has {'no row of values' if header else 'no header'}.", kind)]
+    findings = []
     if missing := [name for name in REPORT_COLUMNS if name not in header]:
         findings.append(finding("report-columns", f"The report's header lacks {', '.join(missing)}.", kind))
     elif (named := [name for name in header if name]) != list(REPORT_COLUMNS):
         findings.append(finding("report-columns", f"The report's header is {','.join(named)}.", kind))
-    if len(rows[-1]) != len(header):
-        found = f"The report has {len(rows[-1])} values under {len(header)} names."
+    if len(cells) != len(header):
+        found = f"The report has {len(cells)} values under {len(header)} names."
         return [*findings, finding("report-value", found, kind)]
-    values = dict(zip(header, rows[-1], strict=True))
+    values = dict(zip(header, cells, strict=True))
     if bad := [f"{name} is {text[:40]!r}" for name, text in values.items() if not _is_valid(name, text)]:
         findings.append(finding("report-value", f"In the report {', '.join(bad)}.", kind))
     counts = {name: int(_number(values[name])) for name in _COUNTS if _is_valid(name, values.get(name, ""))}
@@ -38,6 +35,24 @@ def check(content: bytes, kind: Kind, input_shapes: Sequence[Sequence[int]], bat
     if values.get("loss") and not names_mse(values["loss"]):
         mismatches.append(f"loss as {values['loss'][:40]!r}, where the model has mean_squared_error")
     return findings + [finding("report-mismatch", f"The report gives {text}.", kind) for text in mismatches]
+
+
+def losses(content: bytes) -> dict[str, float]:
+    """Those that can be read."""
+    header, cells = _table(content)
+    values = dict(zip(header, cells, strict=True)) if len(header) == len(cells) else {}
+    return {name: _number(values[name]) for name in _LOSSES if _is_valid(name, values.get(name, ""))}
+
+
+def _table(content: bytes) -> tuple[list[str], list[str]]:
+    """The header and the last row below it. What is missing is empty."""
+    rows = _rows(content.decode("utf-8-sig", "replace"))
+    for at, row in enumerate(rows):
+        # The homework prints the names with spaces for underscores.
+        header = [re.sub(r"[\s-]+", "_", cell.strip("# ").lower()) for cell in row]
+        if set(header) & set(REPORT_COLUMNS):
+            return header, rows[-1] if at + 1 < len(rows) else []
+    return [], []
 
 
 def _rows(text: str) -> list[list[str]]:

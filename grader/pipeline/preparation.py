@@ -11,13 +11,14 @@ from grader.intake import read_handin
 from grader.intake.report import read_report
 from grader.pipeline.attempts import train
 from grader.pipeline.bundle import Bundle, FrozenModel, Plan
+from grader.pipeline.label_units import label_units
 from grader.pipeline.models import LOAD_SECONDS, SavedModel, inspect
 from grader.pipeline.rehearsal import Rehearsal
 from grader.pipeline.sandboxes import Sandboxes
 from grader.pipeline.training import TrainedModel, Training
 from grader.prices.days import TrainingFile
 from grader.remote import Stopped
-from grader.results import Environment, Preparation, Stage
+from grader.results import Environment, OwnLoss, Preparation, Stage
 
 T = TypeVar("T")
 
@@ -63,6 +64,7 @@ def prepare(
         on_stage(Stage.REHEARSING)
         rehearsal.run()
     ready = tuple(rehearsal.bundle.plan.models)
+    units = label_units(rehearsal.verdicts, rehearsal.bundle, training, sandboxes)
     preparation = Preparation(
         findings=tuple(by_importance(merged(findings + rehearsal.findings))),
         ready=ready,
@@ -75,6 +77,10 @@ def prepare(
         ),
         log=run.log,
         report=reading_aid,
+        own_losses={
+            kind: OwnLoss(reported=report.losses(run.models[kind].report or b""), unit=units.get(kind))
+            for kind in ready
+        },
     )
     return preparation, rehearsal.bundle.to_bytes() if ready else None
 

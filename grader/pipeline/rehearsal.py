@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from grader.checks import failures, rehearsed_rows
-from grader.checks.rehearsed_rows import Sample
+from grader.checks.rehearsed_rows import Sample, Verdict
 from grader.findings import Finding, Rejected, finding
 from grader.homework import MINUTES_A_DAY, Kind
 from grader.pipeline.bundle import Bundle, FrozenModel, Method
@@ -97,6 +97,7 @@ class Rehearsal:
         self._limits = sandboxes.assignment.limits
         self.bundle = bundle
         self.findings: list[Finding] = []
+        self.verdicts: dict[Kind, Verdict] = {}
         self._seconds_a_minute = 0.0
 
     def run(self) -> None:
@@ -181,6 +182,7 @@ class Rehearsal:
                 raise Rejected(failures.crashed(error.failure, "Predicting", self._limits, [kind])) from error
             raise Rejected(rehearsed_rows.not_finite(kind, sample)) from error
         self._seconds_a_minute += float(np.median(times))
+        self.verdicts[kind] = verdict
         reading = frozen.reading.model_copy(
             update={"look_ahead": verdict.look_ahead, "direction": verdict.direction, "ambiguous": verdict.ambiguous}
         )

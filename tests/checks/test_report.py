@@ -23,6 +23,7 @@ def messages(text, shape=(10, 2)):
 )
 def test_a_right_report_has_no_finding(text):
     assert messages(text) == {}
+    assert report.losses(text.encode())["avg_loss"] == 0.5
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,11 @@ def test_one_mistake_gives_one_finding(text, code, says):
     found = messages(text)
     assert list(found) == [code]
     assert says in found[code]
+
+
+def test_only_losses_that_can_be_read_are_kept():
+    assert report.losses(f"{HEADER}\n{VALUES.replace('0.5', 'nan')}".encode()) == {"last_loss": 0.25}
+    assert report.losses(f"{HEADER}\n0,{VALUES}".encode()) == report.losses(b"") == {}
 
 
 def test_a_flat_input_holds_timesteps_times_data_dim():
