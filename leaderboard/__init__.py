@@ -5,7 +5,9 @@ from werkzeug.exceptions import HTTPException
 
 from grader.course.folder import Course
 from grader.course.store.database import Database
-from leaderboard import auth, board, filters, security, staff, student
+from leaderboard import auth, board, evidence, filters, security, staff, student
+
+__all__ = ["create_app", "evidence"]  # Importing `evidence` adds its routes to the student's and the TA's pages.
 
 
 def create_app(database: Database, course: Course | None = None) -> Flask:

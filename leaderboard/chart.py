@@ -1,4 +1,4 @@
-"""Lays out a day's forecasts and errors. Positions are percentages, so the plot stretches and its text does not."""
+"""Lays out forecasts and errors. Positions are percentages, so the plot stretches and its text does not."""
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,8 @@ Series = Sequence[float | None]
 
 _STEPS = 4
 _CENT = 0.01
+_MOST_DAYS = 5
+"""As many labels as fit a phone."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +33,33 @@ class Chart:
     error: Plot
     largest_error: float
     gaps: int
+    days: int
 
 
-def draw(minutes: Sequence[int], prices: Sequence[float], forecasts: Series) -> Chart | None:
-    """The three are of one length, and the minutes follow on one another. None where there is nothing to draw."""
+def draw(minutes: Sequence[int], prices: Sequence[float], forecasts: Series, last: Series = ()) -> Chart | None:
+    """All are of one length. Without `last`, the minutes follow on one another. None where there is nothing to draw."""
     errors = [None if value is None else value - price for value, price in zip(forecasts, prices, strict=True)]
-    last_price_errors = [None, *(before - price for before, price in zip(prices, prices[1:], strict=False))]
+    pairs = zip(last or [None, *prices[:-1]], prices, strict=True)
+    last_price_errors = [None if before is None else before - price for before, price in pairs]
     known = [abs(error) for error in errors if error is not None]
     if len(known) < 2:
         return None
+    starts = [at for at, minute in enumerate(minutes) if not at or minute <= minutes[at - 1]]
     return Chart(
-        minutes=[Tick(_across(at, len(minutes)), str(minute)) for at, minute in enumerate(minutes) if minute % 60 == 0],
+        minutes=[Tick(_across(at, len(minutes)), label) for at, label in _marks(minutes, starts)],
         forecast=_plot(prices, forecasts),
         error=_plot(last_price_errors, errors),
         largest_error=max(known),
         gaps=errors.count(None),
+        days=len(starts),
     )
+
+
+def _marks(minutes: Sequence[int], starts: list[int]) -> list[tuple[int, str]]:
+    """The hours of one day, or where several days start."""
+    if len(starts) == 1:
+        return [(at, str(minute)) for at, minute in enumerate(minutes) if minute % 60 == 0]
+    return [(at, f"Day {number}") for number, at in enumerate(starts, 1)][:: math.ceil(len(starts) / _MOST_DAYS)]
 
 
 def _plot(context: Series, own: Series) -> Plot:

@@ -12,6 +12,7 @@ import typer
 from grader.cli.opening import mention_the_draft, work_of
 from grader.cli.options import HERE, CourseFolder, Jobs, StudentName
 from grader.cli.terminal import say
+from grader.errors import InputError
 from grader.wording.plural import count
 
 if TYPE_CHECKING:
@@ -120,9 +121,16 @@ def work_off_queue(course: "Course", jobs: int | None) -> int:
     return to_do
 
 
-def show(student: StudentName, course: CourseFolder = HERE) -> None:
-    """Show one student's scores, submissions, findings and log."""
+def show(
+    student: StudentName,
+    course: CourseFolder = HERE,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write every forecast to this new file.")] = None,
+) -> None:
+    """Show one student's scores and their cause, submissions, findings and log."""
     from grader.cli.class_table import print_dossier
+    from grader.cli.evidence import print_evidence
+    from grader.cli.private_files import new_private_file
+    from grader.course.evidence import in_draft
     from grader.course.folder import Course
     from grader.course.snapshot import snapshot
     from grader.course.staff.reports import dossier
@@ -131,5 +139,15 @@ def show(student: StudentName, course: CourseFolder = HERE) -> None:
     with Course(course) as opened:
         database = opened.database
         member, work = work_of(database, student)
+        evidence = in_draft(database, member.student_id)
+        if csv:
+            if evidence is None:
+                raise InputError(f"{student} has no score, so there are no forecasts to write.")
+            with new_private_file(csv) as file:
+                file.write(evidence.csv())
         submissions = history(database, member.student_id, draft=True)
         print_dossier(snapshot(database), member, dossier(database, work), submissions)
+    if evidence:
+        print_evidence(evidence)
+    if csv:
+        say(f"Wrote the forecasts to {csv}. It holds hidden prices.")

@@ -202,3 +202,16 @@ def test_the_demo_prints_a_link_for_the_ta_and_one_for_a_student(run, course, mo
     tokens = {word.rpartition("/")[2] for word in err.split() if "/sign-in/" in word}
     holders = {links.holder(course.database, links.hash_token(token)).name for token in tokens}
     assert (status, holders) == (0, {"Sample TA", "sample01"})
+
+
+def test_show_gives_the_evidence_for_a_dispute(run, course, tmp_path):
+    hand_in(course, "r1")
+    hand_in(course, "r2", None, None)
+    run("grade", "--course", course.folder)
+    options = "--course", course.folder, "--csv", tmp_path / "forecasts.csv"
+    assert run("show", "r2", *options)[0] == 2
+    status, out, _ = run("show", "r1", *options)
+    assert status == 0
+    assert all(words in out for words in ("LSTM on the private days", "Noise: ", "Costliest minutes"))
+    assert len(options[-1].read_text().splitlines()) == 1 + 2 * 2 * 390
+    assert "already exists" in run("show", "r1", *options)[2]

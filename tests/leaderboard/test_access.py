@@ -34,6 +34,8 @@ EXPECTED = {
     "GET student.home": STUDENTS,
     "GET student.kit": STUDENTS,
     "GET student.feedback": (403, 404, 404, 403),
+    "GET student.evidence": (403, 404, 404, 403),
+    "GET student.forecasts": (403, 404, 404, 403),
     "GET student.submission": OWNER,
     "GET student.archive": OWNER,
     "POST student.upload": (403, 303, 303, 403),
@@ -42,6 +44,8 @@ EXPECTED = {
     "GET staff.record": TA,
     "GET staff.student": TA,
     "GET staff.feedback": TA,
+    "GET staff.evidence": TA,
+    "GET staff.forecasts": TA,
     "GET staff.submission_files": TA,
     "GET staff.submission_file": TA,
     "GET staff.roster_page": TA,
@@ -73,7 +77,9 @@ EXPECTED = {
     "POST staff.fill_lms": TA_MUST_SAY_MORE,
     "POST staff.import_marks": TA_MUST_SAY_MORE,
 }
-ONCE_PUBLISHED = {"GET board.final": EVERYONE, "GET student.feedback": STUDENTS}
+ONCE_PUBLISHED = {"GET board.final": EVERYONE} | {
+    f"GET student.{page}": STUDENTS for page in ("feedback", "evidence", "forecasts")
+}
 READS = [route for route in EXPECTED if route.startswith("GET")]
 WRITES = [route for route in EXPECTED if route.startswith("POST")]
 

@@ -1,0 +1,58 @@
+"""The evidence for a dispute: one page, of the draft for the TA and of the publication for the student."""
+
+from flask import Response, abort, g, render_template, request
+
+from grader.course import evidence
+from grader.course.evidence import Evidence, Exhibit
+from grader.course.snapshot import snapshot
+from leaderboard import chart, staff, student
+from leaderboard.auth import database, student_required
+from leaderboard.staff.forms import download
+
+_FOR_STAFF = "/students/<int(max=2147483647):student_id>"
+
+
+@student.pages.get("/evidence", endpoint="evidence")
+@student_required
+def own_page() -> str:
+    return _page(_own())
+
+
+@student.pages.get("/forecasts.csv", endpoint="forecasts")
+@student_required
+def own_forecasts() -> Response:
+    return download(_own().csv(), "forecasts.csv")
+
+
+@staff.pages.get(f"{_FOR_STAFF}/evidence", endpoint="evidence")
+def staff_page(student_id: int) -> str:
+    course = snapshot(database())
+    return _page(_in_draft(student_id), member=course.member(student_id), draft=course.draft_notice)
+
+
+@staff.pages.get(f"{_FOR_STAFF}/forecasts.csv", endpoint="forecasts")
+def staff_forecasts(student_id: int) -> Response:
+    member = snapshot(database()).member(student_id) or abort(404, "There is no such student.")
+    return download(_in_draft(student_id).csv(), f"forecasts-{member.label}.csv")
+
+
+def _own() -> Evidence:
+    missing = "This page comes when the TA has published a score of yours, and you can no longer hand in."
+    return evidence.published_for(database(), g.holder.student_id) or abort(404, missing)
+
+
+def _in_draft(student_id: int) -> Evidence:
+    return evidence.in_draft(database(), student_id) or abort(404, "This student has no score.")
+
+
+def _page(shown: Evidence, **more: object) -> str:
+    part = next((part for part in shown.parts if part == request.args.get("days")), shown.parts[-1])
+    exhibits = shown.on(part)
+    charts = {kind: _chart(exhibit) for kind, exhibit in exhibits.items() if exhibit}
+    return render_template("evidence.html", evidence=shown, part=part, exhibits=exhibits, charts=charts, **more)
+
+
+def _chart(exhibit: Exhibit) -> chart.Chart | None:
+    minutes = exhibit.minutes
+    prices, last = [it.price for it in minutes], [it.last for it in minutes]
+    return chart.draw([it.number for it in minutes], prices, [it.forecast for it in minutes], last)
