@@ -20,6 +20,7 @@ EDITS = {
         "Dense(8,": "Dense(16,",
         "LSTM(4)": "LSTM(12)",
     },
+    "hasty": {"np.diff(prices)": "np.diff(prices) / SCALE", "EPOCHS = 3": "EPOCHS = 3\nSCALE = 0.15"},
     "frozen": {_OUTPUT: _ZERO.format(", trainable=False")},
     "tinyrate": {
         _OUTPUT: _ZERO.format(""),
@@ -33,10 +34,14 @@ EDITS = {
 }
 
 
-def edited_kit(name, training, student=None):
-    student = student or f"{name}1"
+def edited_script(name, training, student):
     script = kit_files(Assignment(), training, False, student)[f"hw4_{student}.py"].decode()
     for old, new in EDITS[name].items():
         assert old in script, old
         script = script.replace(old, new)
-    return zipped({f"hw4_{student}.py": script.encode()})
+    return script
+
+
+def edited_kit(name, training, student=None):
+    student = student or f"{name}1"
+    return zipped({f"hw4_{student}.py": edited_script(name, training, student).encode()})

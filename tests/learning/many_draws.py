@@ -1,0 +1,70 @@
+"""Trains edited kits on many secrets, for docs/learning.md. To be quick it uses no sandbox, so it needs TensorFlow."""
+
+import contextlib
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+import keras
+import numpy as np
+
+from grader.homework import KINDS, TRAINING_FILE
+from grader.prices import simulate_prices, split_prices
+from grader.results import Learned
+from grader.scoring import timeline_of
+from grader.scoring.baselines import best_forecasts, mse_of
+from grader.scoring.leads import is_beyond_luck
+from grader.scoring.planting import control_for, plant_in
+from tests.learning.kits import edited_script
+
+DAYS = 14, 2, 3
+
+
+def forecasts(name, training, timeline):
+    keras.backend.clear_session()
+    keras.utils.set_random_seed(0)
+    script = {"__name__": "__main__"}
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+        Path(TRAINING_FILE).write_bytes(training.content)
+        exec(edited_script(name, training, "r1"), script)
+    scale, last = script.get("SCALE", 1), timeline.prices()[1]
+    rows = timeline.changes_before(script["TIMESTEPS"])[:, ::-1] / scale
+    return {
+        kind: last + scale * np.ravel(model(rows.reshape(-1, *model.input_shape[1:])))
+        for kind, model in script["models"].items()
+    }
+
+
+def ratio(made, timeline):
+    return mse_of(made, timeline) / mse_of(timeline.prices()[1], timeline)
+
+
+def learning_checks(training):
+    for secret in (f"seed {number}" for number in range(20)):
+        planted, control = plant_in(training, secret), control_for(training, secret)
+        timeline = timeline_of(planted.training, planted.hidden, "public", 1)
+        best = ratio(best_forecasts(planted.pattern, timeline), timeline)
+        for name in "sound", "shipped":
+            taught, untaught = (forecasts(name, file, timeline) for file in (planted.training, control))
+            for kind in KINDS:
+                it = Learned(ratio=ratio(taught[kind], timeline), control=ratio(untaught[kind], timeline), best=best)
+                print(secret, name, kind, f"{best:.3f} {it.ratio:.3f} {it.share:.2f} {it.credit:.2f}", flush=True)
+
+
+def simulated_courses():
+    for seed in range(10):
+        prices = simulate_prices(seed, *DAYS, with_pattern=True)
+        timeline = timeline_of(prices.training, prices.hidden, "private", 1)
+        best, truth = best_forecasts(prices.pattern, timeline), timeline.prices()[0]
+        made = [forecasts(name, prices.training, timeline) for name in ("sound", "hasty", "untouched")]
+        for kind in KINDS:
+            held = any(is_beyond_luck((it[kind] - truth) ** 2, (best - truth) ** 2) for it in made)
+            ratios = [ratio(each, timeline) for each in (best, *(it[kind] for it in made))]
+            print(seed, kind, *(f"{each:.3f}" for each in ratios), "held" * held, flush=True)
+
+
+if sys.argv[1:]:
+    learning_checks(split_prices(Path(sys.argv[1]), *DAYS).training)
+else:
+    simulated_courses()
