@@ -55,7 +55,10 @@ def reopen(course: CourseFolder = HERE) -> None:
         lifecycle.reopen(opened.database, COMMAND_LINE)
     tell("The course is open again. The deadline and extensions still apply.")
     if was_published:
-        say("Students have seen their private scores. Consider new days: `grader hidden --prices FILE`.", "yellow")
+        say(
+            "Students have seen their private scores and prices. Consider new days: `grader hidden --prices FILE`.",
+            "yellow",
+        )
 
 
 def publish(

@@ -19,7 +19,7 @@ class PriceFile(NamedTuple):
     content: bytes
     prices: Array
     day: str
-    """Equal for files that differ in nothing but prices."""
+    """Equal for files of one length that differ in nothing but prices."""
 
 
 class Rereading:
@@ -37,7 +37,7 @@ class Rereading:
             file = self.file
             if file is None or len(args) != 1 or not set(options) <= _OPTIONS or not _names(args[0], file):
                 return read(*args, **options)
-            if self._parsed_for == (file.day, repr(options)):
+            if self._parsed_for == (file.day, len(file.prices), repr(options)):
                 frame = _copy(self._frame)
                 frame[self._column] = file.prices.copy()
                 return frame
@@ -51,7 +51,8 @@ class Rereading:
     def _keep(self, frame: Any, file: PriceFile, options: str) -> None:
         priced = [name for name, cells in frame.items() if np.array_equal(cells.values, file.prices)]
         if len(priced) == 1 and frame.columns.is_unique and frame[priced[0]].dtype == float:
-            self._parsed_for, self._column, self._frame = (file.day, options), priced[0], _copy(frame)
+            self._parsed_for = file.day, len(file.prices), options
+            self._column, self._frame = priced[0], _copy(frame)
 
 
 def _copy(frame: Any) -> Any:

@@ -19,15 +19,19 @@ from grader.scoring.planting import control_for, plant_in
 from tests.learning.kits import edited_script
 
 DAYS = 14, 2, 3
+QUICKER = {"loss=LOSS)": "loss=LOSS, steps_per_execution=100)", "model.evaluate(": "0 and model.evaluate("}
 
 
-def forecasts(name, training, timeline):
+def forecasts(name, training, timeline, kinds=KINDS):
     keras.backend.clear_session()
     keras.utils.set_random_seed(0)
     script = {"__name__": "__main__"}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         Path(TRAINING_FILE).write_bytes(training.content)
-        exec(edited_script(name, training, "r1"), script)
+        code = edited_script(name, training, "r1")
+        for slow, quick in {**QUICKER, '("MLP", "LSTM")': str(kinds)}.items():
+            code = code.replace(slow, quick)
+        exec(code, script)
     scale, last = script.get("SCALE", 1), timeline.prices()[1]
     rows = timeline.changes_before(script["TIMESTEPS"])[:, ::-1] / scale
     return {
@@ -45,9 +49,9 @@ def learning_checks(training):
         planted, control = plant_in(training, secret), control_for(training, secret)
         timeline = timeline_of(planted.training, planted.hidden, "public", 1)
         best = ratio(best_forecasts(planted.pattern, timeline), timeline)
-        for name in "sound", "shipped":
-            taught, untaught = (forecasts(name, file, timeline) for file in (planted.training, control))
-            for kind in KINDS:
+        for name, kinds in ("sound", KINDS), ("shipped", KINDS[:1]):
+            taught, untaught = (forecasts(name, file, timeline, kinds) for file in (planted.training, control))
+            for kind in kinds:
                 it = Learned(ratio=ratio(taught[kind], timeline), control=ratio(untaught[kind], timeline), best=best)
                 print(secret, name, kind, f"{best:.3f} {it.ratio:.3f} {it.share:.2f} {it.credit:.2f}", flush=True)
 
