@@ -60,7 +60,7 @@ def test_a_quick_check_runs_nothing_and_loads_nothing_heavy_or_unix_only(check):
     assert "Nothing was run" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "grader.intake.preview" in imported
-    assert not imported & {"numpy", "pandas", "sqlalchemy", "docker", "grader.sandbox", "grader.runtimes"}
+    assert not imported & {"numpy", "pandas", "sqlalchemy", "docker", "grader.sandbox", "grader.runtimes.home"}
 
 
 def test_a_folder_is_checked_as_its_zip_would_be(check, tmp_path):

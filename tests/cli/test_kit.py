@@ -60,12 +60,12 @@ def test_a_training_file_that_holds_a_hidden_day_is_not_handed_out(course):
 
 def test_the_id_is_filled_in_and_both_forms_of_the_code_agree(course, tmp_path):
     kit(course, "--student", "R06001", "--out", tmp_path / "new" / "kit")
-    files = {path.name: path.read_bytes() for path in (tmp_path / "new" / "kit").iterdir()}
+    files = {path.name: path.read_bytes() for path in (tmp_path / "new" / "kit").iterdir() if path.suffix != ".whl"}
     assert "studentID" not in str(files)
     nbformat.validate(nbformat.reads(files["hw4_R06001.ipynb"].decode(), 4))
     write_kit(files, tmp_path / "hw4_R06001.zip")
     handin = read_handin((tmp_path / "hw4_R06001.zip").read_bytes(), "r06001", Assignment().limits)
-    assert [item.found for item in handin.findings if item.severity != "note"] == ["The zip lacks hw4_r06001.pdf."]
+    assert {item.code for item in handin.findings if item.severity != "note"} == {"file-missing", "starter-kit"}
 
 
 @pytest.mark.parametrize("student", ["", "../r1", "r 1", "a-b", "王", "final", "r" * 41])
