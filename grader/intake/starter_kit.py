@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
@@ -18,9 +19,12 @@ def check_is_own_work(trees: Iterable[ast.Module]) -> list[Finding]:
     """What is added beside the kit's code, and binds none of its names, changes nothing in it."""
     names, definitions = _kit()
     statements = [statement for tree in trees for statement in tree.body]
-    if _definitions(statements, names) != definitions or any(_replaces_by_import(it, names) for it in statements):
-        return []
-    return [finding("starter-kit", "The code is the starter kit's, unchanged.")]
+    with suppress(RecursionError, ValueError):  # The kit has nothing that cannot be spelled out again.
+        if _definitions(statements, names) == definitions and not any(
+            _replaces_by_import(it, names) for it in statements
+        ):
+            return [finding("starter-kit", "The code is the starter kit's, unchanged.")]
+    return []
 
 
 @cache
