@@ -17,6 +17,8 @@ _BEST_RATIO = 0.65
 """About the least error that knowing a pattern allows, over the last price's."""
 _MOST_OF_THE_LAST_LAG = 0.2
 """So that a window of two changes still holds most of what there is to gain."""
+_FIRST_ECHO_BELOW = -0.7
+"""Of a plain pattern's direction. Briefly trained LSTMs learn other ones far worse, so the draw would decide grades."""
 _MOST_DRIFT = 0.35
 """A larger sum of echoes would carry the prices far from their range."""
 _BEND = 0.45
@@ -34,15 +36,20 @@ class Pattern:
 
     @classmethod
     def draw(cls, secret: str, bent: bool = False) -> "Pattern":
-        """The echoes point in any direction, signs included, and are as strong in each draw."""
+        """All are as strong. A bent one points in any direction."""
         random = generator(secret)
         while True:
             direction = random.standard_normal(LAGS)
             direction /= np.linalg.norm(direction)
             echoes = _strengthened(direction)
-            if direction[-1] ** 2 < _MOST_OF_THE_LAST_LAG and echoes.sum() < _MOST_DRIFT:
+            is_learnable = direction[-1] ** 2 < _MOST_OF_THE_LAST_LAG and (bent or direction[0] < _FIRST_ECHO_BELOW)
+            if is_learnable and echoes.sum() < _MOST_DRIFT:
                 weakened = echoes * (0.8 if bent else 1)
                 return cls(tuple(weakened.round(3).tolist()), float(random.choice([-_BEND, _BEND])) * bent)
+
+    def opposed(self) -> "Pattern":
+        echoes = np.array(self.echoes)
+        return Pattern(tuple(_strengthened(-echoes / np.linalg.norm(echoes)).round(3).tolist()))
 
     def next_change(self, changes: Sequence[float]) -> float:
         """The best possible forecast. The last change comes first."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import datetime
-from itertools import count
 
 import numpy as np
 
@@ -19,13 +18,16 @@ PRACTICE = "practice"
 _UNSEEN_DAYS = 2
 
 
-def control_for(training: TrainingFile, secret: str) -> TrainingFile:
-    """A planted file whose pattern points away from that secret's, so that only learning tells the two apart."""
-    echoes, others = Pattern.draw(secret).echoes, (f"{secret} control {number}" for number in count())
-    return plant_in(training, next(it for it in others if np.dot(Pattern.draw(it).echoes, echoes) < 0)).training
-
-
 def plant_in(training: TrainingFile, secret: str) -> CoursePrices:
+    return _planted(training, Pattern.draw(secret), secret)
+
+
+def control_for(training: TrainingFile, secret: str) -> TrainingFile:
+    """With the opposed pattern, so that only learning tells the two files apart."""
+    return _planted(training, Pattern.draw(secret).opposed(), f"{secret} control").training
+
+
+def _planted(training: TrainingFile, pattern: Pattern, secret: str) -> CoursePrices:
     """Each change keeps its size and gets a secret sign, so that the pattern is all there is to learn."""
     days, known = [*training.days], len(training.days)
     for _ in range(_UNSEEN_DAYS):
@@ -36,7 +38,6 @@ def plant_in(training: TrainingFile, secret: str) -> CoursePrices:
     walk = own[0] + np.cumsum(changes * generator(f"signs {secret}").choice([-1, 1], len(changes)))
     unfilled = np.zeros(MINUTES_A_DAY, np.bool_)
     shuffled = [Day(day.start, prices, unfilled) for day, prices in zip(days, np.split(walk, len(days)), strict=True)]
-    pattern = Pattern.draw(secret)
     planted = pattern.plant(shuffled, known)
     file = read_training(spell_days(planted[:known], training.spelling).encode())
     return CoursePrices(file, HiddenDays((), planted[known:], ()), simulated=True, notes=(), pattern=pattern)

@@ -30,9 +30,10 @@ def test_what_is_learned_from_the_planted_file_holds_on_its_unseen_days_and_the_
     assert planted.hidden.public[0].start > TRAINING.days[-1].start
 
 
-def test_each_echo_takes_either_sign():
-    signs = np.sign([Pattern.draw(str(number)).echoes for number in range(40)])
-    assert signs.min(axis=0).tolist() == [-1] * 3 and signs.max(axis=0).tolist() == [1] * 3
+@pytest.mark.parametrize(("bent", "highest"), [(True, [1, 1, 1]), (False, [-1, 1, 1])])
+def test_each_echo_takes_either_sign_but_the_first_of_the_check(bent, highest):
+    signs = np.sign([Pattern.draw(str(number), bent).echoes for number in range(40)])
+    assert (signs.min(axis=0).tolist(), signs.max(axis=0).tolist()) == ([-1] * 3, highest)
 
 
 def test_the_planted_file_is_spelled_as_the_courses_own():
