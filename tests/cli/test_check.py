@@ -45,7 +45,7 @@ def test_a_crash_that_only_the_walk_meets_is_seen_with_its_cause(check, tmp_path
     (tmp_path / "train.csv").write_bytes(TRAINING.content)
     window = TRAINING.days[-1].prices[100:103].tolist()
     encode = f"x, y = slide(p)\nif in_walk(p) and {window} in x[:, -3:].tolist(): raise ValueError('odd window')"
-    top = "def in_walk(p): return abs(p[-1] - p[-5]) + abs(p[-2] - p[-6]) < 1e-9"
+    top = f"def in_walk(p): return p[-3:].tolist() != {TRAINING.days[-1].prices[-3:].tolist()}"
     done = check(handin(encode=encode, top=top), "--train", "train.csv", "--json")
     (result,) = json.loads(done.stdout)
     assert (done.returncode, result["ready"], result["models"]) == (1, False, {"MLP": None, "LSTM": None})

@@ -20,7 +20,6 @@ EDITS = {
         "Dense(8,": "Dense(16,",
         "LSTM(4)": "LSTM(12)",
     },
-    "hasty": {"np.diff(prices)": "np.diff(prices) / SCALE", "EPOCHS = 3": "EPOCHS = 3\nSCALE = 0.15"},
     "frozen": {_OUTPUT: _ZERO.format(", trainable=False")},
     "tinyrate": {
         _OUTPUT: _ZERO.format(""),

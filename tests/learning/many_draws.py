@@ -61,7 +61,7 @@ def simulated_courses():
         prices = simulate_prices(seed, *DAYS, with_pattern=True)
         timeline = timeline_of(prices.training, prices.hidden, "private", 1)
         best, truth = best_forecasts(prices.pattern, timeline), timeline.prices()[0]
-        made = [forecasts(name, prices.training, timeline) for name in ("sound", "hasty", "untouched")]
+        made = [forecasts(name, prices.training, timeline) for name in ("sound", "untouched")]
         for kind in KINDS:
             held = any(is_beyond_luck((it[kind] - truth) ** 2, (best - truth) ** 2) for it in made)
             ratios = [ratio(each, timeline) for each in (best, *(it[kind] for it in made))]

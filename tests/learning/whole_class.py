@@ -38,6 +38,6 @@ def graded(prices, kits):
 
 
 if sys.argv[1:]:
-    graded(split_prices(Path(sys.argv[1]), *DAYS), EDITS.keys() - {"hasty"})
+    graded(split_prices(Path(sys.argv[1]), *DAYS), EDITS)
 else:
     graded(simulate_prices(0, *DAYS, with_pattern=True), [])
