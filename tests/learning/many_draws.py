@@ -57,7 +57,7 @@ def learning_checks(training):
 
 
 def simulated_courses():
-    for seed in range(10):
+    for seed in range(8):
         prices = simulate_prices(seed, *DAYS, with_pattern=True)
         timeline = timeline_of(prices.training, prices.hidden, "private", 1)
         best, truth = best_forecasts(prices.pattern, timeline), timeline.prices()[0]

@@ -40,4 +40,4 @@ def graded(prices, kits):
 if sys.argv[1:]:
     graded(split_prices(Path(sys.argv[1]), *DAYS), EDITS)
 else:
-    graded(simulate_prices(0, *DAYS, with_pattern=True), [])
+    graded(simulate_prices(0, 14, 1, 1, with_pattern=True), [])
