@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 from grader.course.editions import Materials, materials_of
 from grader.course.members import Work
 from grader.course.outcomes import Scored
+from grader.course.ranks.yardsticks import forecasts_of
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
-from grader.course.store.schema import Edition, StoredPreparation, StoredScore, StoredWalk
+from grader.course.store.schema import Edition, StoredPreparation, StoredWalk
 from grader.course.students.allowance import allowance
 from grader.files.sheet_writing import Value, csv_bytes
 from grader.homework import KINDS, PARTS, Kind, Part
@@ -144,7 +145,7 @@ def _evidence(database: Database, edition_key: str, work: Work | None) -> Eviden
 def _exhibit(session: Session, materials: Materials, work: Work, kind: Kind, part: Part) -> Exhibit:
     score, training = work.outcome.scores[part][kind], materials.training
     timeline = timeline_of(training, materials.hidden, part, materials.assignment.scoring.first_minute)
-    forecasts = session.get_one(StoredScore, (score.walk_key, kind)).forecasts
+    forecasts = forecasts_of(session, score.walk_key, kind)
     codes = {item.code for item in work.outcome.findings if item.model in (kind, None)}
     changes = np.concatenate([np.diff(day.prices)[~day.filled[1:]] for day in training.days])
     return Exhibit(

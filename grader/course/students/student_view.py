@@ -13,9 +13,10 @@ from grader.course.jobs import queue
 from grader.course.jobs.conditions import has_public_verdict
 from grader.course.outcomes import Outcome, Scored, Status, outcome_of
 from grader.course.ranks.holds import Holds
+from grader.course.ranks.yardsticks import forecasts_of
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
-from grader.course.store.schema import Job, JobState, Settings, Source, StoredPreparation, StoredScore, Submission, now
+from grader.course.store.schema import Job, JobState, Settings, Source, StoredPreparation, Submission, now
 from grader.course.students.allowance import allowance_at
 from grader.course.students.handing_in import why_refused
 from grader.homework import Kind
@@ -157,7 +158,7 @@ class _Viewer:
 
     def _chart(self, job: Job, run: DryRun | None, outcome: Outcome) -> Chart | None:
         forecasts = {
-            kind: [*(run.scores[kind] if run else self._session.get_one(StoredScore, (score.walk_key, kind))).forecasts]
+            kind: [*run.scores[kind].forecasts] if run else forecasts_of(self._session, score.walk_key, kind)
             for kind, score in outcome.scores.get("training", {}).items()
         }
         if not forecasts:
