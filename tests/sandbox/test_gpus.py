@@ -139,7 +139,7 @@ def test_a_students_check_fetches_no_cuda(monkeypatch, engine_with_cards, tmp_pa
     class Reached(Exception):
         pass
 
-    def dry_run(_archive, _student, _training, sandboxes, _on_stage):
+    def dry_run(_archive, _student, _training, sandboxes, *_):
         raise Reached(sandboxes.backend.name)
 
     monkeypatch.setenv("GRADER_SANDBOX", "docker")
