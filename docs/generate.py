@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.assignment import NEW_COURSE, Assignment, Section
+from grader.assignment import NEW_COURSE, Assignment, Section, Series
 from grader.findings import SEVERITIES, catalogue
 
 _SEVERITIES = {
@@ -28,7 +28,9 @@ def settings_page() -> Iterator[str]:
     yield "# Settings\n"
     yield "A course's `assignment.toml` holds these. A missing key has its default; an unknown key is an error."
     yield "Where a new course starts with another value, that is named too."
-    yield from _settings(Assignment(), NEW_COURSE, "Top level")
+    example = Series(time="time", target="value", step="h")
+    defaults, new = (it.model_copy(update={"series": example}) for it in (Assignment(), NEW_COURSE))
+    yield from _settings(defaults, new, "Top level")
 
 
 def _settings(section: Section, new: Section, title: str) -> Iterator[str]:
@@ -39,7 +41,9 @@ def _settings(section: Section, new: Section, title: str) -> Iterator[str]:
             default = "none" if values[name] is None else f"`{json.dumps(values[name])}`"
             if getattr(new, name) != getattr(section, name):
                 default += f"; new courses: `{json.dumps(getattr(new, name))}`"
-            yield f"| `{name}` | {default} | {_cell(field.description or '')} |"
+            default = "from `grader init`" if field.is_required() else default
+            only = {"homework": " Homework only.", "series": " Series only.", None: ""}[section.ONLY_FOR.get(name)]
+            yield f"| `{name}` | {default} | {_cell(field.description or '')}{only} |"
     for name, value in section:
         if isinstance(value, Section):
             yield from _settings(value, getattr(new, name), f"`[{name}]`")

@@ -1,12 +1,13 @@
 """What the pipeline returns. All of it is plain data that can be stored as JSON."""
 
+from collections.abc import Callable
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from grader.findings import Finding
-from grader.homework import Keras, Kind, Part
 from grader.intake.report import ReportAid
+from grader.terms import Keras, Kind, Part
 
 
 class Stage(StrEnum):
@@ -15,18 +16,27 @@ class Stage(StrEnum):
     STARTING = "starting"
     UNPACKING = "unpacking"
     PREPROCESSING = "preprocessing"
-    TRAINING_MLP = "training MLP"
-    TRAINING_LSTM = "training LSTM"
+    TRAINING = "training"
     CHECKING_MODELS = "checking the models"
     REHEARSING = "rehearsing"
     SCORING_TRAINING_DAY = "scoring the last training day"
-    SCORING_PUBLIC = "scoring the public days"
-    SCORING_PRIVATE = "scoring the private days"
+    SCORING_HELD_OUT = "scoring the held-out rows"
+    SCORING_PUBLIC = "scoring the public data"
+    SCORING_PRIVATE = "scoring the private data"
     LITERAL_FIGURE = "the literal figure"
     LEARNING = "the learning check"
 
+    def of(self, kind: Kind) -> str:
+        return f"{self} {kind}"
 
-TRAINING_STAGES: dict[Kind, Stage] = {"MLP": Stage.TRAINING_MLP, "LSTM": Stage.TRAINING_LSTM}
+    @classmethod
+    def named_by(cls, doing: str) -> "Stage":
+        return next((stage for stage in cls if doing.startswith(stage)), cls.STARTING)
+
+
+OnStage = Callable[[str], None]
+"""Is told each stage as it begins, with the model's name where it concerns one."""
+
 SCORING_STAGES: dict[Part, Stage] = {"public": Stage.SCORING_PUBLIC, "private": Stage.SCORING_PRIVATE}
 
 
@@ -37,10 +47,14 @@ class Record(BaseModel):
 class Environment(Record):
     sandbox: str
     runtime: str
-    keras: Keras
+    keras: Keras | None = None
+    """Where the contract picks one."""
     device: str
-    """Where training ran, as TensorFlow reported it."""
+    """Where training ran."""
     versions: dict[str, str]
+
+    def __str__(self) -> str:
+        return f"{', '.join(filter(None, (self.runtime, self.keras)))}, in {self.sandbox}"
 
 
 class OwnLoss(Record):
@@ -67,19 +81,20 @@ class Preparation(Record):
 
 
 class Score(Record):
-    """One model on one part of the hidden days. Errors are in dollars squared."""
+    """One model on one part of the hidden data. The other names are those in dry runs of schema 0001."""
 
-    mse: float
-    last_price_mse: float
+    error: float = Field(validation_alias=AliasChoices("error", "mse"))
+    """By the task's metric."""
+    naive_error: float = Field(validation_alias=AliasChoices("naive_error", "last_price_mse"))
     coverage: float
     movement: float
-    """The mean squared distance of the forecasts from the last price, over the last price's MSE."""
+    """The mean squared distance of the forecasts from the naive ones, over that of the truth."""
     forecasts: tuple[float | None, ...]
-    """One for each scored minute, None where preprocessing gave no row. These give away hidden prices."""
+    """One for each scored step, None where there is none. These give away hidden values."""
 
 
 class Walk(Record):
-    """Both models on one part of the hidden days. The findings are fixed messages that hold nothing of a sandbox's."""
+    """The models on one part of the hidden data. The findings are fixed messages that hold nothing of a sandbox's."""
 
     scores: dict[Kind, Score]
     findings: tuple[Finding, ...]
@@ -135,11 +150,11 @@ class DryRun(Record):
     findings: tuple[Finding, ...]
     """The preparation's and the walk's."""
     scores: dict[Kind, Score]
-    """On the last training day, so in-sample."""
-    seconds: dict[Stage, float]
+    """On the end of the training file."""
+    seconds: dict[str, float]
     learning: dict[Kind, Learned] = {}
     """On the practice pattern."""
 
     def grading_seconds(self, hidden_days: int) -> float:
-        before_the_close = sum(seconds for stage, seconds in self.seconds.items() if stage is not Stage.LEARNING)
+        before_the_close = sum(seconds for stage, seconds in self.seconds.items() if stage != Stage.LEARNING)
         return before_the_close + (hidden_days - 1) * self.seconds.get(Stage.SCORING_TRAINING_DAY, 0)

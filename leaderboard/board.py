@@ -6,7 +6,7 @@ from typing import TypeVar
 from flask import Blueprint, Response, abort, g, render_template, request, session
 
 from grader.course.ranks.boards import Board
-from grader.course.ranks.ranking import CONTESTS, DIGITS
+from grader.course.ranks.ranking import DIGITS, OVERALL
 from grader.course.snapshot import snapshot
 from grader.wording.plural import count
 from leaderboard import auth, board_formats
@@ -68,11 +68,13 @@ def _written(name: Hashable, final: bool, write: Callable[[Board, bool], Written
 
 def _page(final: bool) -> Response:
     """With `?live`, only the parts that an open page swaps in."""
-    asked = request.args.get("ranking", "overall").lower()
-    contest = next((contest for contest in CONTESTS if contest.lower() == asked), None)
+    contests = _written("contests", final, lambda board, _: list(board.rankings))
+    # With one model there is no overall ranking, and a link to one gives that model's.
+    by_name = {OVERALL: contests[-1]} | {contest.lower(): contest for contest in contests}
+    contest = by_name.get(request.args.get("ranking", OVERALL).lower())
     if contest is None:
-        abort(404, "The rankings are overall, MLP and LSTM.")
-    table = _written(contest, final, lambda board, published: Table(board, contest, published))
+        abort(404, f"The rankings are: {', '.join(contests)}.")
+    table = _written((Table, contest), final, lambda board, published: Table(board, contest, published))
     student_id = g.holder.student_id if g.holder else None
     own = table.ranking.row_of(student_id) if student_id is not None else None
     own_held = student_id in table.ranking.held_students
@@ -107,7 +109,7 @@ def _reply(body: Body, mimetype: str) -> Response:
 
 
 @pages.app_template_filter()
-def mse(value: float) -> str:
+def score(value: float) -> str:
     """Every digit that ranks is shown, so scores that look equal are equal."""
     return _short_exponent(f"{value:#.{DIGITS}g}".rstrip("."))
 

@@ -14,7 +14,7 @@ from grader.course.ranks.boards import Board
 from grader.course.ranks.ranking import Contest, Ranking, Row
 from grader.files.sheet_writing import csv_bytes
 
-_ABOUT = ("title", "simulated", "final", "days", "first_minute", "students", "waiting")
+_ABOUT = ("title", "simulated", "final", "students", "waiting")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def as_json(board: Board) -> Body:
             "ranked": ranking.ranked,
             "held": ranking.held,
             "unscored": ranking.unscored,
-            "rows": [_fields(row, board.final) for row in ranking.rows],
+            "rows": [_fields(row, board) for row in ranking.rows],
         }
         for contest, ranking in board.rankings.items()
     }
@@ -86,7 +86,7 @@ def as_json(board: Board) -> Body:
 
 def as_csv(board: Board) -> Body:
     records = [
-        {"ranking": contest} | _fields(row, board.final)
+        {"ranking": contest} | _fields(row, board)
         for contest, ranking in board.rankings.items()
         for row in ranking.rows
     ]
@@ -94,25 +94,26 @@ def as_csv(board: Board) -> Body:
 
 
 def _about(board: Board) -> dict[str, Any]:
-    return {name: getattr(board, name) for name in _ABOUT}
+    scored = {"metric": board.metric.name, f"{board.words.period}s": board.periods, "first_minute": board.first_minute}
+    return {name: getattr(board, name) for name in _ABOUT} | {name: it for name, it in scored.items() if it is not None}
 
 
-def _fields(row: Row, final: bool) -> dict[str, Any]:
+def _fields(row: Row, board: Board) -> dict[str, Any]:
     """Named one by one, so that nothing added to a row becomes public by itself."""
     fields = {
         "rank": row.rank,
         "name": row.name,
         "role": row.role,
-        "mse": row.mse,
+        board.metric.name: row.error,
         "ratio": _shown(row.ratio),
         "ratio_low": _shown(row.interval[0]),
         "ratio_high": _shown(row.interval[1]),
         "tied_with_leader": row.tied_with_leader,
         "coverage": _shown(row.coverage),
     }
-    return fields | ({"public_rank": row.public_rank, "move": row.move} if final else {})
+    return fields | ({"public_rank": row.public_rank, "move": row.move} if board.final else {})
 
 
 def _shown(figure: float) -> float:
-    """Further digits would tell a reader nothing, except about the hidden prices."""
+    """Further digits would tell a reader nothing, except about the hidden data."""
     return float(f"{figure:.6g}")

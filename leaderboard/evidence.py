@@ -53,6 +53,6 @@ def _page(shown: Evidence, **more: object) -> str:
 
 
 def _chart(exhibit: Exhibit) -> chart.Chart | None:
-    minutes = exhibit.minutes
-    prices, last = [it.price for it in minutes], [it.last for it in minutes]
-    return chart.draw([it.number for it in minutes], prices, [it.forecast for it in minutes], last)
+    steps = exhibit.steps
+    truth, naive = [it.truth for it in steps], [it.naive for it in steps]
+    return chart.draw([it.time for it in steps], truth, naive, [it.forecast for it in steps])

@@ -6,11 +6,14 @@ from flask import Flask, g
 
 from grader.assignment import Assignment
 from grader.course import editions
+from grader.presets import task_type
+from grader.presets.task import Words
 from leaderboard import auth
 
 
 def register(app: Flask) -> None:
     app.add_template_global(assignment)
+    app.add_template_global(words)
     app.add_template_filter(local_time)
 
 
@@ -20,6 +23,10 @@ def assignment() -> Assignment:
         g.assignment = editions.rules_in_force(auth.database())
     rules: Assignment = g.assignment
     return rules
+
+
+def words() -> Words:
+    return task_type(assignment()).words(assignment())
 
 
 def local_time(moment: datetime) -> str:

@@ -23,10 +23,16 @@ pages = Blueprint("student", __name__, url_prefix="/me")
 # Each step that is shown, with the pipeline's stages that it covers.
 _STEPS: dict[str, tuple[Stage | None, ...]] = {
     "Queue": (None,),
-    "Preprocessing": (Stage.STARTING, Stage.UNPACKING, Stage.PREPROCESSING),
-    "Training": (Stage.TRAINING_MLP, Stage.TRAINING_LSTM),
+    "Preparing": (Stage.STARTING, Stage.UNPACKING, Stage.PREPROCESSING),
+    "Training": (Stage.TRAINING,),
     "Rehearsal": (Stage.CHECKING_MODELS, Stage.REHEARSING),
-    "Scoring": (Stage.SCORING_TRAINING_DAY, Stage.SCORING_PUBLIC, Stage.SCORING_PRIVATE, Stage.LITERAL_FIGURE),
+    "Scoring": (
+        Stage.SCORING_TRAINING_DAY,
+        Stage.SCORING_HELD_OUT,
+        Stage.SCORING_PUBLIC,
+        Stage.SCORING_PRIVATE,
+        Stage.LITERAL_FIGURE,
+    ),
     "Learning check": (Stage.LEARNING,),
 }
 
@@ -81,8 +87,10 @@ def upload() -> ResponseReturnValue:
 @student_required
 def submission(submission_id: int) -> str:
     view = _own(submission_id)
-    day = view.chart
-    drawn = {kind: chart.draw(day.minutes, day.prices, line) for kind, line in day.forecasts.items()} if day else {}
+    drawn = {}
+    if end := view.chart:
+        known = end.steps.times, end.steps.truth.tolist(), end.steps.naive.tolist()
+        drawn = {kind: chart.draw(*known, line) for kind, line in end.forecasts.items()}
     return render_template(
         "student/submission.html",
         view=view,

@@ -14,8 +14,8 @@ import pypandoc
 import typer
 
 from grader.errors import InputError
-from grader.homework import TRAINING_FILE
-from grader.prices import simulate_prices, split_prices
+from grader.presets.homework.names import TRAINING_FILE
+from grader.presets.homework.prices import simulate_prices, split_prices
 
 HAND_IN = Path(__file__).with_name("hand_in")
 REPORT = Path(__file__).with_name("report.md")

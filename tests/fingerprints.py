@@ -14,7 +14,16 @@ RECORD = Path(__file__).with_suffix(".json")
 DECISIONS = ("same-results", "training", "scoring")
 
 # A new module counts until it is named here. The settings and the runtimes' pins are part of each result's key.
-_NO_PART_OF_A_RESULT = ("assignment.py", "cli/", "cluster/", "course/", "intake/lms/", "kit/", "runtimes/")
+_NO_PART_OF_A_RESULT = (
+    "assignment.py",
+    "cli/",
+    "cluster/",
+    "course/",
+    "intake/lms/",
+    "kit/",
+    "presets/homework/kit.py",
+    "runtimes/",
+)
 
 
 def _says_nothing(node, parent):

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 from grader.assignment import Assignment
-from grader.homework import KINDS
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.csv_demo.walk import score
+from grader.contracts.sandboxes import Sandboxes
 from grader.intake.archive import zip_folder
-from grader.pipeline import Sandboxes, prepare, score
-from grader.prices import simulate_prices
-from grader.prices.files import write_training
+from grader.presets.homework.names import KINDS
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.prices.files import write_training
 from reference_solution.study.planted import best_forecasts, with_pattern
 
 ROOT = Path(__file__).parent.parent
@@ -30,7 +32,7 @@ def grade(backend, folder, student, training, hidden):
             return preparation.findings, {}
         walk = score(bundle, training, hidden, "public", sandboxes)
     assert all(result.coverage == 1 for result in walk.scores.values())
-    ratios = {kind: result.mse / result.last_price_mse for kind, result in walk.scores.items()}
+    ratios = {kind: result.error / result.naive_error for kind, result in walk.scores.items()}
     return preparation.findings + walk.findings, ratios
 
 

@@ -6,8 +6,8 @@ from typing import get_args
 
 import grader.runner
 from grader.assignment import Limits
-from grader.checks import failures
-from grader.homework import KINDS
+from grader.contracts import failures
+from grader.presets.homework.names import KINDS
 from grader.remote import Stopped
 from grader.results import Stage
 from grader.runner.protocol import SERVICES, Request, StopCause, WorkerName
@@ -43,8 +43,6 @@ def test_the_students_page_has_a_step_for_every_stage_in_order():
 
 
 def test_the_stages_that_were_stored_still_read():
-    stored = (
-        "starting, unpacking, preprocessing, training MLP, training LSTM, checking the models, rehearsing, "
-        "scoring the last training day, scoring the public days, scoring the private days, the literal figure"
-    )
-    assert set(stored.split(", ")) <= set(Stage)
+    stored = ["starting", "training MLP", "training LSTM", "scoring the last training day", "scoring the public days"]
+    read = [Stage.STARTING, Stage.TRAINING, Stage.TRAINING, Stage.SCORING_TRAINING_DAY, Stage.STARTING]
+    assert list(map(Stage.named_by, stored)) == read

@@ -15,17 +15,17 @@ def backup(
     course: CourseFolder = HERE,
 ) -> None:
     """Save the whole course in one file. It may be served meanwhile."""
-    from grader.course.folder import OWN_FILES, Course
+    from grader.course.folder import Course
     from grader.course.store.backup import back_up
 
     with Course(course) as opened, new_private_file(file) as target:
         left_out = back_up(opened, target)
-    for name in OWN_FILES:
+    for name in opened.own_files:
         if not (course / name).is_file():
             say(f"{course / name} is missing. A restore writes it anew, as it was last in force.", "yellow")
     for path in left_out:
         say(f"{path} was left out: it is a link to a folder or to nothing, or no ordinary file.", "yellow")
-    tell(f"Wrote {file}. It holds the hidden prices and every student's work, so keep it private.")
+    tell(f"Wrote {file}. It holds the hidden data and every student's work, so keep it private.")
 
 
 def restore(

@@ -8,19 +8,17 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from grader.assignment import Assignment
 from grader.cli.terminal import SIMULATED, STYLES, print_findings, print_indented, stdout, tell, text
 from grader.course.members import Member, Work
 from grader.course.outcomes import Scored, Status
 from grader.course.snapshot import Snapshot
 from grader.course.staff.reports import Dossier
 from grader.course.students.student_view import SubmissionView
-from grader.homework import KINDS, PARTS, Kind
+from grader.terms import PARTS, Kind
 from grader.wording.plural import count
 
-_LEGEND = (
-    "Public and Private are MSE in dollars squared, and Ratio is that over the last price's. Literal is the "
-    "homework's own figure, the loss on the student's labels; it never ranks. `grader show ID` tells the rest."
-)
+_LITERAL = "Literal is the homework's own figure, the loss on the student's labels; it never ranks. "
 
 
 def print_class(course: Snapshot, students: Sequence[Member]) -> None:
@@ -29,14 +27,15 @@ def print_class(course: Snapshot, students: Sequence[Member]) -> None:
     if course.simulated:
         tell(SIMULATED, "yellow")
     tell("")
-    _print_columns_header()
-    tell("Last price", "bold")
-    figures = [cell for mse in course.last_price_mse.values() for cell in (_number(mse), "1.000" if mse else "-")]
-    _print_columns("", *figures)
+    rules, board = course.rules, course.public_board
+    _print_columns_header(rules)
+    tell(board.words.naive.capitalize(), "bold")
+    figures = [cell for error in course.naive_error.values() for cell in (_number(error), "1.000" if error else "-")]
+    _print_columns(rules, "", *figures)
     for member in [*filter(None, [course.reference]), *students]:
         assert member.work
         _print_heading(member, member.work)
-        _print_models(member.work)
+        _print_models(rules, member.work)
         if (findings := member.work.outcome.findings) and findings[0].severity != "note":
             main = findings[0]
             more = f" (+{len(findings) - 1} more)" if len(findings) > 1 else ""
@@ -45,7 +44,9 @@ def print_class(course: Snapshot, students: Sequence[Member]) -> None:
     statuses = Counter(member.work.outcome.status for member in students if member.work)
     tell("")
     tell(", ".join([count(len(students), "student"), *(f"{n} {status}" for status, n in statuses.items())]))
-    stdout.print(text(_LEGEND, "dim"))
+    unit = f" in {board.error_unit}" * bool(board.error_unit)
+    legend = f"Public and Private are {board.metric.label}{unit}, and Ratio is that over the {board.words.naive}'s. "
+    stdout.print(text(f"{legend}{_LITERAL * (not rules.series)}`grader show ID` tells the rest.", "dim"))
 
 
 def warnings_about(reference: Member | None, students: Sequence[Member]) -> Iterator[str]:
@@ -69,8 +70,8 @@ def print_dossier(course: Snapshot, member: Member, dossier: Dossier, submission
     if course.simulated:
         tell(SIMULATED, "yellow")
     if work.outcome.scores.get("public"):
-        _print_columns_header()
-        _print_models(work)
+        _print_columns_header(course.rules)
+        _print_models(course.rules, work)
     tell("")
     facts = Table(box=box.SIMPLE, show_header=False, show_edge=False, pad_edge=False)
     facts.add_column(style="bold")
@@ -95,7 +96,7 @@ def print_dossier(course: Snapshot, member: Member, dossier: Dossier, submission
     tell("")
     print_findings(work.outcome.findings)
     for title, words in (
-        ("For staff only, as it may hold hidden prices", "\n".join([*dossier.staff_notes, work.run.fault or ""])),
+        ("For staff only, as it may hold hidden data", "\n".join([*dossier.staff_notes, work.run.fault or ""])),
         ("Log", dossier.log),
     ):
         if words.strip():
@@ -112,7 +113,7 @@ def _facts(member: Member, work: Work, dossier: Dossier) -> Iterator[tuple[str, 
     if work.archive:
         yield "SHA-256", work.archive
     if environment := work.run.environment:
-        yield "Runtime", f"{environment.runtime}, {environment.keras}, in {environment.sandbox}"
+        yield "Runtime", str(environment)
         yield "Device", environment.device
         yield "Versions", ", ".join(f"{name} {version}" for name, version in environment.versions.items())
     for kind in (kind for kind in work.learning if work.outcome.of(kind)):
@@ -137,10 +138,10 @@ def _print_heading(member: Member, work: Work) -> None:
     )
 
 
-def _print_models(work: Work) -> None:
-    for kind in KINDS if work.outcome.scores.get("public") else ():
+def _print_models(rules: Assignment, work: Work) -> None:
+    for kind in rules.models if work.outcome.scores.get("public") else ():
         if "public" not in (scores := work.outcome.of(kind)):
-            _print_columns(kind, "no score")
+            _print_columns(rules, kind, "no score")
             continue
         coverage = min(score.coverage for score in scores.values())
         remarks = {
@@ -151,23 +152,27 @@ def _print_models(work: Work) -> None:
         }
         figures = [cell for part in PARTS for cell in _cells(scores.get(part))]
         literal = _number(work.run.literal_losses.get(kind), 3)
-        _print_columns(kind, *figures, literal, remarks=", ".join(remark for remark in remarks if remarks[remark]))
+        _print_columns(
+            rules, kind, *figures, literal, remarks=", ".join(remark for remark in remarks if remarks[remark])
+        )
 
 
 def _cells(score: Scored | None) -> tuple[str, str]:
     if score is None:
         return "-", "-"
-    return _number(score.mse), f"{score.ratio:.3f}" if score.ratio < 1000 else f"{score.ratio:.1e}"
+    return _number(score.error), f"{score.ratio:.3f}" if score.ratio < 1000 else f"{score.ratio:.1e}"
 
 
 def _number(value: float | None, digits: int = 4) -> str:
     return "-" if value is None else f"{value:#.{digits}g}"
 
 
-def _print_columns_header() -> None:
-    _print_columns("", "Public", "Ratio", "Private", "Ratio", "Literal", style="bold")
+def _print_columns_header(rules: Assignment) -> None:
+    _print_columns(rules, "", "Public", "Ratio", "Private", "Ratio", "Literal", style="bold")
 
 
-def _print_columns(kind: Kind | str, *cells: str, remarks: str = "", style: str = "") -> None:
-    figures = "".join(f" {cell:>{width}}" for cell, width in zip(cells, (10, 7, 10, 7, 9), strict=False))
-    stdout.print(Text.assemble(text(f"  {kind:<4}{figures}", style), text(f"  {remarks}".rstrip(), "yellow")))
+def _print_columns(rules: Assignment, kind: Kind, *cells: str, remarks: str = "", style: str = "") -> None:
+    widths = (10, 7, 10, 7) if rules.series else (10, 7, 10, 7, 9)
+    figures = "".join(f" {cell:>{width}}" for cell, width in zip(cells, widths, strict=False))
+    name = kind.ljust(max(map(len, rules.models)))
+    stdout.print(Text.assemble(text(f"  {name}{figures}", style), text(f"  {remarks}".rstrip(), "yellow")))

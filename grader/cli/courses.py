@@ -3,26 +3,19 @@
 import secrets
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from grader.cli.options import (
     HERE,
-    PRIVATE_DAYS,
-    PUBLIC_DAYS,
-    TRAIN_DAYS,
     CourseFolder,
     PrivateDays,
     PublicDays,
 )
 from grader.cli.terminal import SIMULATED, say, tell
 from grader.errors import InputError
-from grader.homework import FEWEST_TRAIN_DAYS
-from grader.wording.plural import count
-
-if TYPE_CHECKING:
-    from grader.prices.days import HiddenDays
+from grader.presets.homework.names import FEWEST_TRAIN_DAYS, PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS
 
 
 def init(
@@ -37,8 +30,10 @@ def init(
     private_days: PrivateDays = PRIVATE_DAYS,
 ) -> None:
     """Make a course from real or simulated prices."""
+    from grader.assignment import NEW_COURSE
     from grader.course.folder import ASSIGNMENT, INBOX, create_course
-    from grader.prices import pair_prices, require_gradable, simulate_prices, split_prices
+    from grader.presets.homework.prices import pair_prices, require_gradable, simulate_prices, split_prices
+    from grader.presets.homework.task import Homework
 
     if bool(train) != bool(hidden) or (prices and train):
         raise InputError("Give --prices alone, or --train with --hidden, or none of them to simulate prices.")
@@ -53,11 +48,11 @@ def init(
         chosen = simulate_prices(
             secrets.randbits(128), train_days or TRAIN_DAYS, public_days, private_days, with_pattern=True
         )
-    create_course(course, chosen)
+    create_course(course, task := Homework.of(chosen, NEW_COURSE))
 
     for note in chosen.notes:
         say(note, "yellow")
-    tell(f"Made the course {course}: {count(len(chosen.training.days), 'training day')}, {_describe(chosen.hidden)}.")
+    tell(f"Made the course {course}: {task.size('training')}, {task.size('public')} and {task.size('private')}.")
     if chosen.simulated:
         tell(SIMULATED, "yellow")
     option = f"--course {shlex.quote(str(course))}"
@@ -85,14 +80,10 @@ def hidden(
             new = hidden_days.add_hidden(opened, prices, COMMAND_LINE, 1 if private_days is None else private_days)
         else:
             new = hidden_days.replace_hidden(opened, prices, COMMAND_LINE, public_days, private_days, reveal)
-    for note in new.notes:
+    for note in new.task.notes:
         say(note, "yellow")
-    tell(f"{new} That is {_describe(new.days)}.")
+    tell(f"{new} That is {new.task.size('public')} and {new.task.size('private')}.")
     if new.kept is None:
         return
     tell("The boards stay as they are until the frozen models are scored on the new days.")
     tell(f"A running server does that, or else run: grader grade --course {shlex.quote(str(course))}")
-
-
-def _describe(days: "HiddenDays") -> str:
-    return f"{count(len(days.public), 'public day')} and {count(len(days.private), 'private day')}"

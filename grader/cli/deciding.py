@@ -8,9 +8,8 @@ from grader.cli.opening import opened, student_named, work_of
 from grader.cli.options import HERE, CourseFolder, StudentName
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
-from grader.homework import KINDS
 
-Model = Annotated[str | None, typer.Option(metavar="MLP|LSTM", help="By default, both.")]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="By default, every model.")]
 Read = Annotated[
     int | None, typer.Option(metavar="N", help="The one that you read. If another counts by now, nothing is done.")
 ]
@@ -19,10 +18,12 @@ Read = Annotated[
 def release(student: StudentName, course: CourseFolder = HERE, model: Model = None, submission: Read = None) -> None:
     """Let a student's held scores rank, or if none is held, the excluded ones."""
     from grader.course.changes import COMMAND_LINE
+    from grader.course.editions import rules_in_force
     from grader.course.staff import decisions
 
-    kind = None if model is None else decisions.parse_kind(model)
     with opened(course) as database:
+        rules = rules_in_force(database)
+        kind = None if model is None else decisions.parse_kind(model, rules)
         released = decisions.release(database, student_named(database, student).id, COMMAND_LINE, kind, submission)
         _, work = work_of(database, student)
         for score in released:
@@ -42,13 +43,15 @@ def exclude(
 ) -> None:
     """Keep a student's scores out of every ranking until released."""
     from grader.course.changes import COMMAND_LINE
+    from grader.course.editions import rules_in_force
     from grader.course.staff import decisions
 
-    kind = None if model is None else decisions.parse_kind(model)
     with opened(course) as database:
+        rules = rules_in_force(database)
+        kind = None if model is None else decisions.parse_kind(model, rules)
         found = student_named(database, student)
         number = decisions.exclude(database, found.id, kind, reason, COMMAND_LINE, submission)
-        tell(f"Excluded {found.label}'s {kind or ' and '.join(KINDS)}, of submission {number}.")
+        tell(f"Excluded {found.label}'s {kind or ' and '.join(rules.models)}, of submission {number}.")
 
 
 def pick(

@@ -4,29 +4,31 @@ import secrets
 from pathlib import Path
 
 from grader.cli.grading import grade_course
-from grader.cli.options import LOOPBACK, PORT, PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS, CourseFolder, Host, Jobs, Port
+from grader.cli.options import LOOPBACK, PORT, CourseFolder, Host, Jobs, Port
 from grader.cli.serving import graders_for, print_link, serve_until_stopped, start_server, warn
 from grader.cli.terminal import say
 from grader.errors import InputError
+from grader.presets.homework.names import PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS
 
 
 def demo(
     course: CourseFolder = Path("demo-course"), port: Port = PORT, host: Host = LOOPBACK, jobs: Jobs = None
 ) -> None:
     """Grade a sample class and serve its leaderboard."""
+    from grader.assignment import NEW_COURSE
     from grader.course.changes import COMMAND_LINE
     from grader.course.filing.inbox import collect
-    from grader.course.filing.shipped import SAMPLE_CLASS
     from grader.course.folder import Course, create_course, is_course
     from grader.course.snapshot import snapshot
     from grader.course.students import links
     from grader.course.watch import FolderWatch
-    from grader.prices import simulate_prices
+    from grader.presets.homework.prices import simulate_prices
+    from grader.presets.homework.task import Homework
+    from grader.presets.shipped import SAMPLE_CLASS
 
     if not is_course(course):
-        create_course(
-            course, simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS, with_pattern=True)
-        )
+        prices = simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS, with_pattern=True)
+        create_course(course, Homework.of(prices, NEW_COURSE))
     with Course(course) as opened:
         if not snapshot(opened.database).simulated:
             raise InputError(f"{course} is a real course, so the sample class stays out of it. Name another --course.")

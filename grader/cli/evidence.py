@@ -5,20 +5,20 @@ from grader.course.evidence import Evidence
 
 
 def print_evidence(evidence: Evidence) -> None:
-    part = evidence.parts[-1]
+    part, words = evidence.parts[-1], evidence.words
     for kind, exhibit in evidence.on(part).items():
-        tell(f"\n{kind} on the {part} days", "bold")
+        tell(f"\n{kind} on the {part} {words.period}s", "bold")
         if exhibit is None:
             print_indented(text("It has no score. The findings say why."))
             continue
-        print_indented(text(f"{exhibit.diagnosis.sentence}\n{exhibit.conversion}"))
-        _print_row("", "In labels", "In dollars²", "Ratio")
+        print_indented(text(f"{exhibit.diagnosis.sentence}\n{exhibit.conversion}".strip()))
+        _print_row("", "In labels" * bool(exhibit.conversion), evidence.metric.label, "Ratio")
         for figure in exhibit.figures:
-            _print_row(figure.name, *(_number(it, ".4g") for it in (figure.in_labels, figure.in_dollars, figure.ratio)))
-        _print_row("Costliest minutes", "Forecast", "Price", "Last price", "Of the error")
-        for minute in exhibit.costliest:
-            prices = (_number(it, ".7g") for it in (minute.forecast, minute.price, minute.last))
-            _print_row(f"{minute.time:%Y-%m-%d %H:%M}", *prices, f"{exhibit.share(minute):.1%}")
+            _print_row(figure.name, *(_number(it, ".4g") for it in (figure.in_labels, figure.as_scored, figure.ratio)))
+        _print_row(f"Costliest {words.step}s", "Forecast", "Truth", "Naive", "Of the error")
+        for step in exhibit.costliest:
+            values = (_number(it, ".7g") for it in (step.forecast, step.truth, step.naive))
+            _print_row(f"{step.time:%Y-%m-%d %H:%M}", *values, f"{exhibit.share(step):.1%}")
 
 
 def _number(value: float | None, spelling: str) -> str:

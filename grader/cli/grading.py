@@ -60,7 +60,12 @@ def grade_course(course: "Course", paths: Sequence[Path], jobs: int | None, as_j
     now = snapshot(course.database)
     listed = [it for it in now.students if it.work and (not paths or it.student_id in receipt.filed)]
     if as_json:
-        print(json.dumps([reports.as_json(item) | {"simulated": now.simulated} for item in listed], indent=2))
+        print(
+            json.dumps(
+                [reports.as_json(item, now.rules.metric.name) | {"simulated": now.simulated} for item in listed],
+                indent=2,
+            )
+        )
     else:
         print_class(now, listed)
     for notice in not_counting(course.database, receipt):
@@ -150,4 +155,4 @@ def show(
     if evidence:
         print_evidence(evidence)
     if csv:
-        say(f"Wrote the forecasts to {csv}. It holds hidden prices.")
+        say(f"Wrote the forecasts to {csv}. It holds hidden data.")

@@ -18,7 +18,7 @@ NoWait = Annotated[bool, typer.Option("--no-wait", help="Only queue the work, fo
 
 
 def close(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = False) -> None:
-    """End the uploads, score the private days and check for learning."""
+    """End the uploads, score the private data and check for learning."""
     from grader.course import lifecycle
     from grader.course.changes import COMMAND_LINE
     from grader.course.filing.reference import ensure_reference
@@ -56,7 +56,7 @@ def reopen(course: CourseFolder = HERE) -> None:
     tell("The course is open again. The deadline and extensions still apply.")
     if was_published:
         say(
-            "Students have seen their private scores and prices. Consider new days: `grader hidden --prices FILE`.",
+            "Students have seen their private scores and data. Consider new hidden data: `grader hidden`.",
             "yellow",
         )
 

@@ -44,7 +44,7 @@ def mark(
 
 def override(
     student: StudentName,
-    item: Annotated[str, typer.Argument(metavar="PART", help="MLP, LSTM or total.")],
+    item: Annotated[str, typer.Argument(metavar="PART", help="A model's name, or total.")],
     points: Points = None,
     course: CourseFolder = HERE,
     reason: Annotated[str, typer.Option(help="Why. It is needed, and for staff only.")] = "",
@@ -56,13 +56,13 @@ def override(
 
 def _change(course: Path, name: str, item: str, points: str | None, reason: str, clear: bool) -> None:
     from grader.course.changes import COMMAND_LINE
+    from grader.course.editions import rules_in_force
     from grader.course.grades import marks
 
     if (points is not None) == clear:
         raise InputError("Give the points, or --clear.")
-    item = marks.parse_item(item)
     with opened(course) as database:
-        student = student_named(database, name)
+        item, student = marks.parse_item(item, rules_in_force(database)), student_named(database, name)
         if points is not None:
             changed = marks.set_mark(database, student.id, item, marks.parse_points(points), reason, COMMAND_LINE)
             tell(f"{student.label}, {changed}.")

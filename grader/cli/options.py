@@ -20,4 +20,3 @@ PrivateDays = Annotated[int, typer.Option(min=0, help="Hidden days whose scores 
 HERE = Path()
 LOOPBACK = "127.0.0.1"
 PORT = 8000
-TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS = 14, 2, 3

@@ -23,7 +23,7 @@ def status(course: CourseFolder = HERE) -> None:
         now, due = snapshot(database), retraining.due(database)
     tell(now.rules.title, "bold")
     tell(f"{sum(bool(member.work) for member in now.students)} of {count(len(now.students), 'student')} handed in.")
-    for title, members in overview.groups(now.students).values():
+    for title, members in overview.groups(now.students, now.rules.points.report > 0).values():
         if members:
             tell(f"{title} ({len(members)}): {', '.join(member.label for member in members)}")
     if findings := overview.commonest_findings(now.students):

@@ -1,57 +1,54 @@
-"""An edition is what scores are compared under: prices, [training], [scoring], and the version of the scoring rule."""
+"""An edition is what scores are compared under: the data, the task's settings and the version of the scoring rule."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from grader import pipeline, runtimes
 from grader.assignment import Assignment, Training
+from grader.course.learning import pattern_of
 from grader.course.store.database import Database, digest_of, get_blob, insert_if_absent, key_of, put_blob
 from grader.course.store.schema import Edition, Settings
 from grader.errors import InputError
-from grader.homework import PARTS, TRAINING_FILE
-from grader.prices import read_days, read_training, write_days
-from grader.prices.days import Day, HiddenDays, TrainingFile
-from grader.scoring import last_price_mse
+from grader.presets import task_type
+from grader.presets.task import HIDDEN_ROLES, File, Role, Task
+from grader.terms import PARTS
 
-# Every job parses the same few files.
-_parsed_training = lru_cache(2)(read_training)
-_parsed_days = lru_cache(6)(read_days)
+_SECTIONS = {"series", "training", "scoring"}
+_OF_NO_SCORE = {"scoring": {"review_ratio"}, "series": {"unit"}}
 
 
-@dataclass(frozen=True)
-class Materials:
-    assignment: Assignment
-    training: TrainingFile
-    hidden: HiddenDays
+def edition_key(task: Task) -> str:
+    return key_of(_columns(task))
 
-    @property
-    def edition_key(self) -> str:
-        return key_of(self._columns())
 
-    def store(self, session: Session) -> str:
-        """As an edition, whose key is returned."""
-        first_minute, parts = self.assignment.scoring.first_minute, PARTS if self.hidden.private else PARTS[:1]
-        baselines = {part: last_price_mse(self.training, self.hidden, part, first_minute) for part in parts}
-        for part, baseline in baselines.items():
-            if not baseline > 0:
-                raise InputError(f"The price never moves in the scored minutes of the {part} days. Choose other days.")
-        for content in self._files().values():
-            put_blob(session, content)
-        figures = {f"{part}_last_price_mse": baseline for part, baseline in baselines.items()}
-        insert_if_absent(session, Edition, key=self.edition_key, **figures, **self._columns())
-        return self.edition_key
+def store_edition(session: Session, task: Task) -> str:
+    """Returns its key."""
+    words = task.words(task.assignment)
+    naive = {part: task.steps(part).naive_error for part in PARTS if task.periods(part)}
+    for part, error in naive.items():
+        if not error > 0:
+            raise InputError(
+                f"The {words.value} never moves in the scored {words.step}s of the {part} {words.period}s. "
+                f"Choose other {words.period}s."
+            )
+    for content in _files(task).values():
+        put_blob(session, content)
+    figures = {f"{part}_naive_error": error for part, error in naive.items()}
+    insert_if_absent(session, Edition, key=edition_key(task), **figures, **_columns(task))
+    return edition_key(task)
 
-    def _files(self) -> dict[str, bytes]:
-        days = {f"{part}_days": write_days(days) for part, days in vars(self.hidden).items() if days}
-        return {"training_file": self.training.content, **days}
 
-    def _columns(self) -> dict[str, Any]:
-        rules = self.assignment.model_dump(include={"training", "scoring"}, exclude={"scoring": {"review_ratio"}})
-        files = {name: digest_of(content) for name, content in self._files().items()}
-        return {"scoring_version": pipeline.SCORING_VERSION, "rules": rules, **files}
+def _files(task: Task) -> dict[str, bytes]:
+    hidden = {f"{role}_days": task.content(role) for role in HIDDEN_ROLES if task.periods(role)}
+    return {"training_file": task.content("training"), **hidden}
+
+
+def _columns(task: Task) -> dict[str, Any]:
+    rules = task.assignment.model_dump(mode="json", include=_SECTIONS, exclude=_OF_NO_SCORE, exclude_none=True)
+    files = {name: digest_of(content) for name, content in _files(task).items()}
+    return {"scoring_version": pipeline.SCORING_VERSION, "rules": rules, **files}
 
 
 def trains_alike(one: Edition, other: Edition) -> bool:
@@ -80,19 +77,23 @@ def rules_in_force(database: Database) -> Assignment:
         return session.get_one(Settings, 1).rules
 
 
-def stored_training(session: Session, digest: str) -> TrainingFile:
-    """Shared between callers, so treat it as read-only."""
-    return _parsed_training(get_blob(session, digest), TRAINING_FILE)
+def rules_of(edition: Edition, in_force: Assignment) -> Assignment:
+    """The settings that are no part of an edition are those in force."""
+    now, unscored = in_force.model_dump(exclude=_SECTIONS), in_force.model_dump(include=_OF_NO_SCORE)
+    return Assignment.model_validate(now | {name: it | unscored.get(name, {}) for name, it in edition.rules.items()})
 
 
-def materials_of(session: Session, edition: Edition, with_hidden: bool = True) -> Materials:
-    """Under the limits that are now in force."""
+def task_of(session: Session, edition: Edition, with_hidden: bool = True) -> Task:
+    settings = session.get_one(Settings, 1)
+    rules = rules_of(edition, settings.rules)
+    preset = task_type(rules)
+    files: dict[Role, File] = {"training": File(preset.TRAINING_FILE, get_blob(session, edition.training_file))}
+    for role in HIDDEN_ROLES if with_hidden else ():
+        if digest := edition.days(role):
+            files[role] = File(f"the stored {role} data", get_blob(session, digest))
+    return replace(preset.read(rules, files), simulated=settings.simulated, pattern=pattern_of(settings, edition))
 
-    def days(digest: str | None) -> tuple[Day, ...]:
-        return _parsed_days(get_blob(session, digest), "the stored hidden days") if digest and with_hidden else ()
 
-    return Materials(
-        Assignment.model_validate(edition.rules | {"limits": session.get_one(Settings, 1).rules.limits}),
-        stored_training(session, edition.training_file),
-        HiddenDays(days(edition.context_days), days(edition.public_days), days(edition.private_days)),
-    )
+def task_in_force(database: Database, with_hidden: bool = True) -> Task:
+    with database.reading() as session:
+        return task_of(session, session.get_one(Settings, 1).edition, with_hidden)

@@ -1,13 +1,12 @@
-"""The evidence for a dispute about a score. It holds hidden prices, so a student gets it only by `published_for`."""
+"""The evidence for a dispute about a score. It holds hidden data, so a student gets it only by `published_for`."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course.editions import Materials, materials_of
+from grader.course.editions import task_of
 from grader.course.members import Work
 from grader.course.outcomes import Scored
 from grader.course.ranks.yardsticks import forecasts_of
@@ -16,26 +15,25 @@ from grader.course.store.database import Database
 from grader.course.store.schema import Edition, StoredPreparation, StoredWalk
 from grader.course.students.allowance import allowance
 from grader.files.sheet_writing import Value, csv_bytes
-from grader.homework import KINDS, PARTS, Kind, Part
+from grader.presets.task import Task, Words
 from grader.results import OwnLoss, Preparation
-from grader.scoring.diagnosis import Diagnosis, diagnose
-from grader.scoring.errors import squared_errors
-from grader.scoring.timeline import Timeline, timeline_of
+from grader.scoring.diagnosis import Diagnosis
+from grader.scoring.metrics import Metric
+from grader.terms import PARTS, Kind, Part
 
 _COSTLIEST = 5
-_HEADER = ("model", "days", "time", "minute", "price", "last_price", "forecast", "squared_error", "last_price_error")
+_HEADER = ("model", "part", "time", "truth", "naive", "forecast", "cost", "naive_cost")
 
 
 @dataclass(frozen=True)
-class Minute:
+class Step:
     time: datetime
-    number: int
-    """Since the day's open."""
-    price: float
-    last: float
+    truth: float
+    naive: float
     forecast: float | None
     cost: float
-    """In dollars squared. The score is the mean of these."""
+    """The score comes from the mean of these."""
+    naive_cost: float
 
 
 @dataclass(frozen=True)
@@ -44,55 +42,62 @@ class Figure:
 
     name: str
     in_labels: float | None
-    in_dollars: float | None
+    as_scored: float | None
     ratio: float | None
-    """To the last price's error on the same days."""
+    """To the naive forecast's error on the same data."""
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """One model on one part of the hidden days."""
+    """One model on one part of the hidden data."""
 
     kind: Kind
     part: Part
     score: Scored
     diagnosis: Diagnosis
-    minutes: list[Minute]
-    own: OwnLoss | None
-    training_baseline: float
+    steps: list[Step]
+    naive_error: float
+    own: OwnLoss
+    training_naive_error: float | None
+    """None where students report no loss of their own."""
+    words: Words
 
     @property
-    def costliest(self) -> list[Minute]:
-        return sorted(self.minutes, key=lambda minute: -minute.cost)[:_COSTLIEST]
+    def costliest(self) -> list[Step]:
+        return sorted(self.steps, key=lambda step: -step.cost)[:_COSTLIEST]
 
-    def share(self, *minutes: Minute) -> float:
-        return sum(minute.cost for minute in minutes) / (sum(minute.cost for minute in self.minutes) or 1)
+    def share(self, *steps: Step) -> float:
+        return sum(step.cost for step in steps) / (sum(step.cost for step in self.steps) or 1)
 
     @property
     def figures(self) -> list[Figure]:
-        own, lines = self.own or OwnLoss(), []
+        own, lines, before = self.own, [], self.training_naive_error
         for name, loss in own.reported.items():
-            dollars = None if own.unit is None else loss * own.unit * own.unit
-            ratio = dollars / self.training_baseline if dollars is not None and self.training_baseline else None
-            lines.append(Figure(f"Reported {name}", loss, dollars, ratio))
-        baseline = float(np.mean([(minute.last - minute.price) ** 2 for minute in self.minutes]))
+            scored = None if own.unit is None else loss * own.unit * own.unit
+            lines.append(
+                Figure(f"Reported {name}", loss, scored, scored / before if scored is not None and before else None)
+            )
+        naive, periods = self.words.naive.capitalize(), f"{self.words.period}s"
         return [
             *lines,
-            *[Figure("Last price, training days", None, self.training_baseline, 1)] * bool(lines),
-            Figure(f"Score, {self.part} days", None, self.score.mse, self.score.ratio),
-            Figure(f"Last price, {self.part} days", None, baseline, 1),
+            *[Figure(f"{naive}, training {periods}", None, before, 1)] * bool(lines),
+            Figure(f"Score, {self.part} {periods}", None, self.score.error, self.score.ratio),
+            Figure(f"{naive}, {self.part} {periods}", None, self.naive_error, 1),
         ]
 
     @property
     def conversion(self) -> str:
-        if not (self.own and self.own.reported):
-            return "No loss of the model's own is on record, so there is none to turn into dollars²."
+        units = self.words.unit
+        if self.training_naive_error is None:
+            return ""
+        if not self.own.reported:
+            return f"No loss of the model's own is on record, so there is none to turn into {units}²."
         name, loss = min(self.own.reported.items(), key=lambda item: item[1])  # The one that a student quotes.
         if (unit := self.own.unit) is None:
-            return "The reported loss is in the labels' units, whose worth in dollars could not be measured."
+            return f"The reported loss is in the labels' units, whose worth in {units} could not be measured."
         return (
-            f"One unit of the labels is about ${unit:.3g}, so the reported {name} comes to "
-            f"{loss:.3g} × {unit:.3g}² = {loss * unit * unit:.3g} dollars², on days that the model was trained on."
+            f"One unit of the labels is about {unit:.3g} {units}, so the reported {name} comes to "
+            f"{loss:.3g} × {unit:.3g}² = {loss * unit * unit:.3g} {units}², on data that the model was trained on."
         )
 
 
@@ -102,16 +107,21 @@ class Evidence:
     exhibits: list[Exhibit]
     parts: list[Part]
     """Those that were walked. The last one decides."""
+    metric: Metric
+    words: Words
+
+    @property
+    def error_unit(self) -> str:
+        return self.metric.unit_for(self.words.unit)
 
     def on(self, part: Part) -> dict[Kind, Exhibit | None]:
-        return dict.fromkeys(KINDS) | {it.kind: it for it in self.exhibits if it.part == part}
+        return dict.fromkeys(self.work.outcome.kinds) | {it.kind: it for it in self.exhibits if it.part == part}
 
     def csv(self) -> bytes:
         rows: list[tuple[Value, ...]] = [
-            (exhibit.kind, exhibit.part, f"{it.time:%Y-%m-%d %H:%M}", it.number)
-            + (it.price, it.last, it.forecast, it.cost, (it.last - it.price) ** 2)
+            (exhibit.kind, exhibit.part, f"{it.time}", it.truth, it.naive, it.forecast, it.cost, it.naive_cost)
             for exhibit in self.exhibits
-            for it in exhibit.minutes
+            for it in exhibit.steps
         ]
         return csv_bytes([_HEADER, *rows])
 
@@ -137,31 +147,25 @@ def _evidence(database: Database, edition_key: str, work: Work | None) -> Eviden
     if work is None or not work.outcome.scores.get("public"):
         return None
     with database.reading() as session:
-        materials = materials_of(session, session.get_one(Edition, edition_key))
-        exhibits = [_exhibit(session, materials, work, kind, part) for kind in KINDS for part in work.outcome.of(kind)]
-    return Evidence(work, exhibits, [part for part in PARTS if part in work.outcome.scores])
+        task, outcome = task_of(session, session.get_one(Edition, edition_key)), work.outcome
+        exhibits = [_exhibit(session, task, work, kind, part) for kind in outcome.kinds for part in outcome.of(kind)]
+    parts = [part for part in PARTS if part in outcome.scores]
+    return Evidence(work, exhibits, parts, task.assignment.metric, task.words(task.assignment))
 
 
-def _exhibit(session: Session, materials: Materials, work: Work, kind: Kind, part: Part) -> Exhibit:
-    score, training = work.outcome.scores[part][kind], materials.training
-    timeline = timeline_of(training, materials.hidden, part, materials.assignment.scoring.first_minute)
+def _exhibit(session: Session, task: Task, work: Work, kind: Kind, part: Part) -> Exhibit:
+    score, steps = work.outcome.scores[part][kind], task.steps(part)
     forecasts = forecasts_of(session, score.walk_key, kind)
     codes = {item.code for item in work.outcome.findings if item.model in (kind, None)}
-    changes = np.concatenate([np.diff(day.prices)[~day.filled[1:]] for day in training.days])
-    return Exhibit(
-        *(kind, part, score, diagnose(forecasts, timeline, training, codes), _minutes(forecasts, timeline)),
-        *(_own_loss(session, work, score.walk_key, kind), float(np.mean(changes**2))),
+    truth, naive, costs, naive_costs = (
+        it.tolist() for it in (steps.truth, steps.naive, steps.costs(forecasts), steps.naive_costs)
     )
-
-
-def _minutes(forecasts: list[float | None], timeline: Timeline) -> list[Minute]:
-    truth, last = timeline.prices()
-    times = [(day.start + timedelta(minutes=at), at) for _, day, minutes in timeline.days() for at in minutes]
-    costs = squared_errors(forecasts, truth, last)
-    return [
-        Minute(time, at, float(truth[row]), float(last[row]), forecasts[row], float(costs[row]))
-        for row, (time, at) in enumerate(times)
-    ]
+    return Exhibit(
+        *(kind, part, score, task.diagnose(forecasts, part, codes)),
+        *(list(map(Step, steps.times, truth, naive, forecasts, costs, naive_costs)), steps.naive_error),
+        *(_own_loss(session, work, score.walk_key, kind) or OwnLoss(), task.training_naive_error()),
+        task.words(task.assignment),
+    )
 
 
 def _own_loss(session: Session, work: Work, walk_key: str, kind: Kind) -> OwnLoss | None:

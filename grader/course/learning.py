@@ -1,19 +1,17 @@
 """How a course measures learning: on its own days if the grader planted their pattern, and else by the check."""
 
 import secrets
+from typing import Any
 
 from sqlalchemy.orm import Session
 
 from grader.course.store.database import insert_if_absent
 from grader.course.store.schema import Edition, Secret, Settings
-from grader.prices.pattern import Pattern
 
 
-def pattern_of(settings: Settings, edition: Edition) -> Pattern | None:
+def pattern_of(settings: Settings, edition: Edition) -> dict[str, Any] | None:
     stored = settings.pattern
-    if stored is None or stored["days"] != [edition.public_days, edition.private_days]:
-        return None
-    return Pattern(tuple(stored["echoes"]), stored["bend"])
+    return stored if stored and stored["days"] == [edition.public_days, edition.private_days] else None
 
 
 def has_learning_check(settings: Settings) -> bool:

@@ -23,8 +23,8 @@ from grader.course.store.schema import (
     Student,
     Submission,
 )
-from grader.homework import KINDS, PARTS, Kind, Part
 from grader.results import Learned
+from grader.terms import PARTS, Kind, Part
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Work:
     @property
     def why_held(self) -> str:
         if self.ships_prices:
-            return f"The zip's files hold a run of prices of the {self.ships_prices} days."
+            return f"The zip's files hold a run of the {self.ships_prices} data."
         return "A score is too good to trust, or the same model is held or excluded in another of their zips."
 
     def doubt(self, kind: Kind) -> str | None:
@@ -77,7 +77,7 @@ class Work:
         if kind in self.outcome.excluded:
             return None
         if kind in self.lost:
-            return f"The {kind} had a score on other days or by other rules, and has none now."
+            return f"The {kind} had a score on other data or by other rules, and has none now."
         if self.outcome.of(kind) and kind in self.learning and self.learning[kind].share is None:
             return f"The learning check gave the {kind} no score."
         broke = any(item.code == "not-followed" and item.model in (kind, None) for item in self.outcome.found)
@@ -148,7 +148,10 @@ def _read_work(session: Session, edition: Edition) -> dict[int, Work]:
         submission, attempt = submissions[entry.submission_id], submissions[entry.submission_id].attempt
         job, outcome = jobs.get(submission.id), outcomes[submission.id]
         lacking = {
-            (submission.id, kind, part) for kind in KINDS for part in outcome.due if part not in outcome.of(kind)
+            (submission.id, kind, part)
+            for kind in outcome.kinds
+            for part in outcome.due
+            if part not in outcome.of(kind)
         }
         is_timed = submission.source is Source.UPLOAD or (attempt is not None and attempt.late is not None)
         return Work(

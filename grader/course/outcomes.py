@@ -3,18 +3,14 @@
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Literal
 
 from grader.course.ranks.holds import Holds
-from grader.course.store.schema import Job, JobState, Source, Submission
+from grader.course.store.schema import Job, JobState, Source, StoredScore, Submission
 from grader.findings import Finding, by_importance, finding, merged
-from grader.homework import KINDS, PARTS, Kind, Part
-from grader.results import DryRun, Environment, Preparation
+from grader.results import DryRun, Environment, Preparation, Score
+from grader.terms import PARTS, Days, Kind, Part
 
-Days = Part | Literal["training"]
-"""The last training day is all that a dry run is scored on."""
-
-# Forecasts this close to the last price are, typically, within a tenth of a one-minute move of it.
+# Forecasts this close to the naive ones are, typically, within a tenth of one step's move of them.
 _BARELY_MOVES = 0.01
 
 
@@ -33,7 +29,7 @@ class Scored:
     """One model on one part of the days."""
 
     walk_key: str
-    mse: float
+    error: float
     ratio: float
     coverage: float
     movement: float
@@ -46,6 +42,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Outcome:
+    kinds: tuple[Kind, ...]
     due: tuple[Days, ...]
     scores: dict[Days, dict[Kind, Scored]]
     """Of the days that have been walked."""
@@ -74,8 +71,10 @@ class Outcome:
         if self.has_no_model or first == {}:
             return Status.FAILED
         if all(days in self.scores for days in self.due):
-            return Status.GRADED if all(len(self.scores[days]) == len(KINDS) for days in self.due) else Status.PARTIAL
-        if len(self.excluded) == len(KINDS):
+            return (
+                Status.GRADED if all(len(self.scores[days]) == len(self.kinds) for days in self.due) else Status.PARTIAL
+            )
+        if len(self.excluded) == len(self.kinds):
             return Status.EXCLUDED
         return Status.ERROR if self.has_faulted else Status.WAITING
 
@@ -87,11 +86,11 @@ class Outcome:
     def findings(self) -> list[Finding]:
         ours = [finding("grader-fault", "The grader failed while working on this submission.")]
         found = (*self.found, *self.found_in_training, *self.found_in_private)
-        return by_importance(merged([*ours * (self.status is Status.ERROR), *found]))
+        return by_importance(merged([*ours * (self.status is Status.ERROR), *found], self.kinds))
 
     @property
     def held(self) -> list[Kind]:
-        return [kind for kind in KINDS if any(score.held for score in self.of(kind).values())]
+        return [kind for kind in self.kinds if any(score.held for score in self.of(kind).values())]
 
     def of(self, kind: Kind) -> dict[Part, Scored]:
         return {part: self.scores[part][kind] for part in PARTS if kind in self.scores.get(part, {})}
@@ -110,16 +109,14 @@ class Run:
 
 def outcome_of(submission: Submission, job: Job | None, holds: Holds) -> Outcome:
     due: tuple[Days, ...] = ("training",) if submission.source is Source.DRY_RUN else ("public",)
-    so_far = Outcome(due, {}, _first_findings(submission), has_no_model=submission.archive is None)
+    so_far = Outcome(holds.kinds, due, {}, _first_findings(submission), has_no_model=submission.archive is None)
     so_far = replace(so_far, excluded=holds.excluded(submission.id))
     if job is None:
         return so_far
     so_far = replace(so_far, has_faulted=job.state is JobState.ERROR)
     if job.dry_run:
         run = DryRun.model_validate(job.dry_run.outcome)
-        models = {
-            kind: _scored("", it.mse, it.last_price_mse, it.coverage, it.movement) for kind, it in run.scores.items()
-        }
+        models = {kind: _scored("", it) for kind, it in run.scores.items()}
         return replace(so_far, scores={"training": models}, found=run.findings)
     if job.preparation is None:
         return so_far
@@ -130,15 +127,14 @@ def outcome_of(submission: Submission, job: Job | None, holds: Holds) -> Outcome
         if walk:
             found[days] = [Finding(**fields) for fields in walk.findings]
             scores[days] = {
-                it.kind: _scored(walk.key, it.mse, it.last_price_mse, it.coverage, it.movement)
-                for it in sorted(walk.scores, key=lambda it: KINDS.index(it.kind))
+                it.kind: _scored(walk.key, it) for it in sorted(walk.scores, key=lambda it: holds.kinds.index(it.kind))
             }
-    for kind in KINDS:
+    for kind in holds.kinds:
         # A model that was too good on the public days is in doubt on the private ones too.
         held = False
         for part in PARTS:
             if score := scores.get(part, {}).get(kind):
-                held = held or holds.holds(job, part, kind, score.walk_key, score.mse)
+                held = held or holds.holds(job, part, kind, score.walk_key, score.error)
                 scores[part][kind] = replace(score, held=held)
     in_full = job.edition.private_days and (job.with_private or job.private_walk)
     prepared = [Finding(**fields) for fields in job.preparation.outcome["findings"]]
@@ -166,8 +162,9 @@ def run_of(job: Job | None) -> Run:
     )
 
 
-def _scored(walk_key: str, mse: float, last_price_mse: float, coverage: float, movement: float) -> Scored:
-    return Scored(walk_key, mse, mse / last_price_mse if last_price_mse else 1, coverage, movement)
+def _scored(walk_key: str, score: Score | StoredScore) -> Scored:
+    ratio = score.error / score.naive_error if score.naive_error else 1
+    return Scored(walk_key, score.error, ratio, score.coverage, score.movement)
 
 
 def _first_findings(submission: Submission) -> tuple[Finding, ...]:

@@ -14,7 +14,6 @@ from grader.course.filing.reference import offer_reference
 from grader.course.store.database import Database
 from grader.course.store.schema import Entry, Job, JobState, Settings, StoredPreparation, now
 from grader.errors import InputError
-from grader.homework import KINDS
 from grader.wording.plural import count
 
 
@@ -78,7 +77,8 @@ def _run_again(change: Change, which: ColumnElement[bool], whole_class: bool) ->
 
 
 def _due(session: Session, settings: Settings) -> Due | None:
-    limits, ours = settings.rules.limits, trainer(settings.rules.training.runtime)
+    rules = settings.rules
+    limits, ours = rules.limits, trainer(rules.training.runtime)
     reasons: dict[str, None] = {}
     if settings.postponed:
         reasons[f"This edit is not in force: {'; '.join(postponed_edits(settings, settings.postponed))}."] = None
@@ -98,7 +98,7 @@ def _due(session: Session, settings: Settings) -> Due | None:
         tried = session.get_one(StoredPreparation, job.tried_key or job.preparation_key)
         inputs, walks = tried.inputs, [walk for walk in (job.public_walk, job.private_walk) if walk]
         then = Limits.model_validate(inputs["limits"] | {name: getattr(limits, name) for name in Limits.HARMLESS})
-        lacks_a_score = not walks or any(len(walk.scores) < len(KINDS) for walk in walks)
+        lacks_a_score = not walks or any(len(walk.scores) < len(rules.models) for walk in walks)
         own = []
         if any(inputs[name] != value for name, value in ours.items()):
             own.append("Some were trained by another version of the grader.")

@@ -17,7 +17,7 @@ from grader.course.outcomes import Status
 from grader.course.ranks.boards import Board, Ranker
 from grader.course.store.database import Database
 from grader.course.store.schema import Edition, Publication, Settings, Student, now
-from grader.homework import PARTS, Part
+from grader.terms import PARTS, Part
 from grader.wording.plural import count
 
 
@@ -44,7 +44,7 @@ class Snapshot:
         self.rules: Assignment = settings.rules
         self.simulated = settings.simulated
         self.phase = Phase.PUBLISHED if settings.published_at else Phase.CLOSED if settings.closed_at else Phase.OPEN
-        self.last_price_mse = {part: edition.last_price_mse(part) for part in PARTS}
+        self.naive_error = {part: edition.naive_error(part) for part in PARTS}
         self.final_part: Part = "private" if edition.private_days else "public"
         self._checks_learning = self.phase is not Phase.OPEN and has_learning_check(settings)
         self.is_rescoring = settings.board_edition_key != edition.key
@@ -115,9 +115,9 @@ class Snapshot:
             "An extension is still running.": is_extended and self.phase is Phase.CLOSED,
             "The final board is not published.": self.final_part == "private" and self.phase is not Phase.PUBLISHED,
             "The learning check is not finished.": any(map(self._awaits_learning, self.members)),
-            "The class is being scored again, on other days or by other rules.": self.is_rescoring,
+            "The class is being scored again, on other data or by other rules.": self.is_rescoring,
         }
-        book = gradebook(self.students, final, self.rules.points, [text for text, holds in matters.items() if holds])
+        book = gradebook(self.students, final, self.rules, [text for text, holds in matters.items() if holds])
         return Results(self._edition_key, self.members, self._live_board, final, book)
 
     @cached_property

@@ -1,13 +1,13 @@
 """What the grader tells a student. Every code is defined once, in catalogue/."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from grader.homework import KINDS, Kind
+from grader.terms import Kind
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -66,11 +66,11 @@ def by_importance(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda item: SEVERITIES.index(item.severity))
 
 
-def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """What was found of both models is said once."""
+def merged(findings: Iterable[Finding], kinds: Sequence[Kind]) -> list[Finding]:
+    """What was found of all the models is said once."""
     found = list(findings)
 
-    def of_both(item: Finding) -> bool:
-        return all(replace(item, model=kind) in found for kind in KINDS)
+    def of_all(item: Finding) -> bool:
+        return all(replace(item, model=kind) in found for kind in kinds)
 
-    return list(dict.fromkeys(replace(item, model=None) if of_both(item) else item for item in found))
+    return list(dict.fromkeys(replace(item, model=None) if of_all(item) else item for item in found))

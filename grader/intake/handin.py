@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from grader.findings import Finding
-from grader.homework import Keras
+from grader.terms import Keras
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from grader import runtimes
+from grader.assignment import Training
 from grader.findings import Finding, finding
 from grader.intake import syntax
 from grader.intake.handin import Cell, HandIn
@@ -25,9 +26,11 @@ _MODULES = {
 }
 
 
-def check_packages(handin: HandIn, runtime: str) -> list[Finding]:
+def check_packages(handin: HandIn, training: Training) -> list[Finding]:
     own = {part.removesuffix(".py") for path in handin.files for part in path.split("/")}
-    there = _installed(runtime) | {name.lower() for name in (*own, *sys.stdlib_module_names, *stand_ins.PACKAGES)}
+    there = _installed(training.runtime) | {
+        name.lower() for name in (*own, *sys.stdlib_module_names, *stand_ins.PACKAGES)
+    }
     missing = [
         f"{package} ({place}, line {line})" for package, place, line in _needed(handin) if package.lower() not in there
     ]

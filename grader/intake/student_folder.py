@@ -4,7 +4,6 @@ import ast
 import posixpath
 from pathlib import PurePosixPath
 
-from grader.homework import TRAINING_FILE
 from grader.intake import syntax
 from grader.intake.sources import Source, read_source
 from grader.runner.workdir import OWN_COMPUTER
@@ -16,7 +15,8 @@ _MAX_HELPER_BYTES = 1_000_000
 class Folder:
     """The program's own folder, with the files of each folder above it moved in."""
 
-    def __init__(self, files: dict[str, bytes], program: str) -> None:
+    def __init__(self, files: dict[str, bytes], program: str, training_file: str) -> None:
+        self._training_file = training_file
         self.files: dict[str, bytes] = {}
         self.redirected: set[str] = set()
         """The paths that `redirect` has changed, as the student typed them."""
@@ -69,8 +69,8 @@ class Folder:
         elsewhere = path.startswith("~/") or OWN_COMPUTER.match(path)
         if found := self._moved.get(posixpath.normpath(posixpath.join(self._home, path)).lower()):
             return found
-        if name == TRAINING_FILE and (elsewhere or not path.startswith("/")) and "://" not in typed:
-            return TRAINING_FILE
+        if name == self._training_file and (elsewhere or not path.startswith("/")) and "://" not in typed:
+            return self._training_file
         return self._by_name.get(name) if elsewhere else None
 
 

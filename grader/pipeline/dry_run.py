@@ -1,52 +1,51 @@
-"""Grading on public data alone: the last training day stands in for the hidden ones."""
+"""Grading on public data alone: the end of the training file stands in for the hidden parts."""
 
 import time
-from collections.abc import Callable
 
+from grader.contracts.sandboxes import Sandboxes
 from grader.findings import by_importance, merged
 from grader.pipeline.learning import measure_learning
-from grader.pipeline.preparation import prepare
-from grader.pipeline.sandboxes import Sandboxes
-from grader.pipeline.walk import score_training_day
-from grader.prices.days import TrainingFile
-from grader.results import DryRun, Stage
-from grader.scoring.planting import PRACTICE, plant_in
+from grader.pipeline.registry import contract_of
+from grader.presets.task import Task
+from grader.results import DryRun, OnStage, Stage
+
+PRACTICE = "practice"
+"""The secret that is none."""
 
 
 def dry_run(
     archive: bytes,
     student: str,
-    training: TrainingFile,
+    task: Task,
     sandboxes: Sandboxes,
-    on_stage: Callable[[Stage], None] = lambda stage: None,
+    on_stage: OnStage = lambda stage: None,
     practice: bool = False,
 ) -> DryRun:
     """With `practice`, the learning check runs too, on a known pattern and with the first models as control."""
-    starts = [(Stage.STARTING, time.monotonic())]
+    contract = contract_of(task.assignment)
+    starts: list[tuple[str, float]] = [(Stage.STARTING, time.monotonic())]
 
-    def begin(stage: Stage) -> None:
+    def begin(stage: str) -> None:
         starts.append((stage, time.monotonic()))
         on_stage(stage)
 
-    preparation, bundle = prepare(archive, student, training, sandboxes, begin)
-    walk = None
-    if bundle:
-        begin(Stage.SCORING_TRAINING_DAY)
-        walk = score_training_day(bundle, training, sandboxes)
+    (preparation, bundle), walk = contract.practise(archive, student, task, sandboxes, begin)
     learning = {}
     if practice and bundle and walk and walk.scores:
         begin(Stage.LEARNING)
-        planted = plant_in(training, PRACTICE)
-        measured = measure_learning(prepare(archive, student, planted.training, sandboxes), bundle, planted, sandboxes)
+        planted, _ = task.planted(PRACTICE)
+        retrained = contract.prepare(archive, student, planted, sandboxes, lambda _: None)
+        measured = measure_learning(retrained, bundle, planted, sandboxes)
         learning = {kind: measured[kind] for kind in walk.scores}
-    seconds: dict[Stage, float] = {}
+
+    seconds: dict[str, float] = {}
     ends = [*(start for _, start in starts[1:]), time.monotonic()]
     for (stage, start), end in zip(starts, ends, strict=True):
         seconds[stage] = seconds.get(stage, 0) + end - start
-    findings = by_importance(merged([*preparation.findings, *(walk.findings if walk else ())]))
+    findings = merged([*preparation.findings, *(walk.findings if walk else ())], task.assignment.models)
     return DryRun(
         preparation=preparation,
-        findings=tuple(findings),
+        findings=tuple(by_importance(findings)),
         scores=walk.scores if walk else {},
         seconds=seconds,
         learning=learning,

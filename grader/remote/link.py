@@ -13,10 +13,10 @@ import grader.runner
 from grader.assignment import Assignment
 from grader.errors import Fault
 from grader.files.zip_writing import zipped
-from grader.homework import Keras
 from grader.runner import frames
 from grader.runner.protocol import SERVICES, Request, StopCause, WorkerName
 from grader.sandbox.interface import Backend, Ended, Quota
+from grader.terms import Keras
 
 T = TypeVar("T")
 

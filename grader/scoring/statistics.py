@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.scoring.errors import squared_errors
+from grader.scoring.steps import Forecasts, Steps
 
 CONFIDENCE = 0.95
 RESAMPLES = 1000
-BLOCK_MINUTES = 15
 _HOPELESS = 4.0
 """Standard errors behind the leader. Such an entry is not tied, and is nobody's rival."""
 _MOST_RIVALS = 200
@@ -41,18 +40,18 @@ class Estimate:
 class Bootstrap:
     """One set of resampled minutes for every model, so that what the prices did to all of them cancels."""
 
-    def __init__(self, truth: NDArray[np.float64], last: NDArray[np.float64]) -> None:
-        self._truth, self._last = truth, last
-        self._baseline = (last - truth) ** 2
-        minutes = len(truth)
-        length = min(BLOCK_MINUTES, max(1, minutes // 10))
+    def __init__(self, steps: Steps) -> None:
+        self._steps, self._truth, self._last = steps, steps.truth, steps.naive
+        self._baseline = steps.naive_costs
+        minutes = len(steps)
+        length = min(steps.block, max(1, minutes // 10))
         self._blocks = (np.arange(minutes)[:, None] + np.arange(length)) % minutes
         # NumPy promises that RandomState's stream never changes. It does not promise that of Generator.
         self._starts = np.random.RandomState(0).randint(minutes, size=(RESAMPLES, round(minutes / length)))
         self._baseline_sums = self._sums(self._baseline)
 
-    def estimate(self, forecasts: Sequence[float | None]) -> Estimate:
-        errors = squared_errors(forecasts, self._truth, self._last)
+    def estimate(self, forecasts: Forecasts) -> Estimate:
+        errors = self._steps.costs(forecasts)
         # error = last price's error + move² + 2 * move * (last - truth). Only the last term is luck.
         moves = np.nan_to_num(np.array(forecasts, dtype=float) - self._last)
         luck = np.where(moves == 0, errors - self._baseline, 2 * moves * (self._last - self._truth))

@@ -1,8 +1,9 @@
-"""The TA's uploads: hand-ins in bulk, and new hidden days."""
+"""The TA's uploads: hand-ins in bulk, and new hidden data."""
 
 from flask import current_app, g, render_template, request
 
 from grader.course import hidden_days
+from grader.course.editions import task_in_force
 from grader.course.edits import dates_of
 from grader.course.filing import inbox
 from leaderboard import auth
@@ -24,7 +25,7 @@ from leaderboard.staff.forms import (
 
 @pages.get("/upload")
 def uploads() -> str:
-    hidden = course().hidden_in_force() if current_app.extensions["course"] else None
+    hidden = task_in_force(auth.database()) if current_app.extensions["course"] else None
     dates = dates_of(hidden) if hidden else ""
     return render_template("staff/upload.html", hidden=hidden, dates=dates, most_mb=LARGEST_BODY // MB, **g.shown)
 
@@ -40,11 +41,11 @@ def take_hand_ins() -> Done:
 @form_of(uploads, "/hidden")
 def change_hidden() -> Done:
     require_confirmation()
-    require_as_seen(dates_of(course().hidden_in_force()))
-    public, private = typed_number("public", "The public days", least=1), typed_number("private", "The private days")
+    require_as_seen(dates_of(task_in_force(auth.database())))
+    public, private = typed_number("public", "The public part", least=1), typed_number("private", "The private part")
     with spooled_uploads() as (paths, tidy):
         if typed("item") == "add":
             changed = hidden_days.add_hidden(course(), paths[0], actor(), 1 if private is None else private)
         else:
             changed = hidden_days.replace_hidden(course(), paths[0], actor(), public, private, "reveal" in request.form)
-    return Done(shown={"changed": changed, "notices": [tidy(note) for note in changed.notes]})
+    return Done(shown={"changed": changed, "notices": [tidy(note) for note in changed.task.notes]})

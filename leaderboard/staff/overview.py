@@ -23,7 +23,7 @@ def draft_notice() -> str | None:
 @pages.get("/")
 def index() -> str:
     course = snapshot(auth.database())
-    groups = {"all": ("Students", course.students), **overview.groups(course.students)}
+    groups = {"all": ("Students", course.students), **overview.groups(course.students, course.rules.points.report > 0)}
     show, code = request.args.get("show", "all"), request.args.get("finding")
     _, listed = groups.get(show) or abort(404, "The class has no such group.")
     if code:

@@ -44,7 +44,7 @@ def student(student_id: int) -> str:
         grade=course.draft.book.of(student_id),
         difference=next((item for item in course.differences if item.student_id == student_id), None),
         marks=member.marks if member else {},
-        most=most_by_item(course.rules.points),
+        most=most_by_item(course.rules),
         link=_working_link(student_id),
         following=next((it for it in course.students if it.work and it.label.casefold() > person.folded_name), None),
         events=events(database, student_id, limit=None),
@@ -64,7 +64,7 @@ def feedback(student_id: int) -> Response:
 @form_of(student, f"{_STUDENT}/mark")
 def mark(student_id: int) -> Done:
     _student(student_id)
-    item = marks.parse_item(typed("item"))
+    item = marks.parse_item(typed("item"), filters.assignment())
     what = "The report's mark" if item == "report" else f"The override of the {item}"
     was = request.form.get("was", type=float)
     seen = marks.Seen(typed_number("submission_id", "The submission"), was, typed("was_reason"))
@@ -85,7 +85,7 @@ def regrade(student_id: int) -> Done:
 
 @form_of(student, f"{_STUDENT}/release")
 def release(student_id: int) -> Done:
-    kind, lift = decisions.parse_kind(typed("item")), "excluded" in request.form
+    kind, lift = decisions.parse_kind(typed("item"), filters.assignment()), "excluded" in request.form
     released = decisions.release(auth.database(), student_id, actor(), kind, _number(), lift)
     if not released:
         raise InputError(f"Nothing was changed: the {kind} is no longer {'excluded' if lift else 'held'}.")
@@ -94,9 +94,9 @@ def release(student_id: int) -> Done:
 
 @form_of(student, f"{_STUDENT}/exclude")
 def exclude(student_id: int) -> Done:
-    kind = None if typed("kind") == "both" else decisions.parse_kind(typed("kind"))
+    kind = None if typed("kind") == "all" else decisions.parse_kind(typed("kind"), filters.assignment())
     decisions.exclude(auth.database(), student_id, kind, typed("reason"), actor(), _number())
-    return Done(f"Excluded {f'the {kind}' if kind else 'both models'} from every ranking.")
+    return Done(f"Excluded {f'the {kind}' if kind else 'every model'} from every ranking.")
 
 
 @form_of(student, f"{_STUDENT}/pick")

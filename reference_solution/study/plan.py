@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.homework import KINDS
+from grader.presets.homework.names import KINDS
 from reference_solution.hand_in.hw4_reference import Design
 from reference_solution.study import encodings, networks, search
 from reference_solution.study.bands import measure_bands

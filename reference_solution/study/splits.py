@@ -5,9 +5,12 @@ from typing import TypedDict
 
 import numpy as np
 
-from grader.homework import MINUTES_A_DAY
-from grader.prices import Day
+from grader.presets.homework.names import MINUTES_A_DAY
+from grader.presets.homework.prices import Day
+from grader.presets.homework.timeline import BLOCK_MINUTES
+from grader.scoring.metrics import METRICS
 from grader.scoring.statistics import Bootstrap
+from grader.scoring.steps import Steps
 from reference_solution.hand_in.hw4_reference import HELD_BACK, Rows, make_rows
 from reference_solution.study.planted import with_pattern
 
@@ -61,7 +64,7 @@ class Split:
     def measure(self, forecasts: np.ndarray) -> Figure:
         """With the board's own 95% interval."""
         truth, last = self.prices[self.scored_targets], self.prices[self.scored_targets - 1]
-        estimate = Bootstrap(truth, last).estimate(forecasts.tolist())
+        estimate = Bootstrap(Steps((), truth, last, METRICS["mse"], BLOCK_MINUTES)).estimate(forecasts.tolist())
         return Figure(mse=float(np.mean((forecasts - truth) ** 2)), ratio=estimate.ratio, interval=estimate.interval)
 
 

@@ -86,7 +86,7 @@ def _crowds(course, port, people, students, readers, seconds):
 def _scores_since(course, began):
     """When each was stored, whose it is, and its ratio."""
     scores = (
-        select(StoredWalk.created_at, Student.pseudonym, StoredScore.mse / StoredScore.last_price_mse)
+        select(StoredWalk.created_at, Student.pseudonym, StoredScore.error / StoredScore.naive_error)
         .select_from(Submission)
         .join(Student)
         .join(Job)

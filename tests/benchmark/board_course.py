@@ -7,13 +7,14 @@ from datetime import timedelta
 import numpy as np
 from sqlalchemy import Text, bindparam, insert
 
-from grader.course.editions import materials_of, trainer
+from grader.course.editions import task_of, trainer
 from grader.course.folder import Course, create_course
 from grader.course.store import schema
 from grader.course.store.database import key_of
-from grader.homework import KINDS
-from grader.prices import simulate_prices
-from grader.scoring import timeline_of
+from grader.presets.homework.names import KINDS
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.task import Homework
+from grader.presets.homework.timeline import timeline_of
 from tests.course.support import STORED_RULES, scripted_zip
 
 
@@ -23,11 +24,11 @@ def large_course(folder, students, uploads_each):
     The ratios run from about 1 to the hundreds, and a quarter are within 2% of the last price, so ties are many.
     A student's uploads hold copies of the same forecasts, which saves formatting thirty million numbers.
     """
-    create_course(folder, simulate_prices(1, 14, 2, 3), STORED_RULES)
+    create_course(folder, Homework.of(simulate_prices(1, 14, 2, 3), STORED_RULES))
     course, random = Course(folder), np.random.default_rng(0)
     with course.database.writing() as session:
         edition = session.get_one(schema.Settings, 1).edition
-        materials = materials_of(session, edition)
+        materials = task_of(session, edition)
         truth, last = timeline_of(materials.training, materials.hidden, "public", 1).prices()
         for student in range(1, students + 1):
             scores = {kind: _score(truth, last, random) for kind in KINDS}
@@ -38,7 +39,7 @@ def large_course(folder, students, uploads_each):
 def _score(truth, last, random):
     baseline, excess = np.mean((last - truth) ** 2), np.exp(random.normal(-2, 2.8))
     forecasts = last + np.sqrt(excess * baseline) * random.standard_normal(len(last))
-    figures = {"mse": np.mean((forecasts - truth) ** 2), "last_price_mse": baseline, "coverage": 1, "movement": excess}
+    figures = {"error": np.mean((forecasts - truth) ** 2), "naive_error": baseline, "coverage": 1, "movement": excess}
     return {name: float(figure) for name, figure in figures.items()} | {"text": json.dumps(forecasts.tolist())}
 
 

@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from grader.assignment import NEW_COURSE
 from grader.course.folder import INBOX, create_course
-from grader.prices import simulate_prices
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.task import Homework
 from tests.benchmark.table import Row
 
 MEMORY_MB = 300
@@ -99,7 +101,7 @@ def grade_class(zips, times=1, cores=2, scripted=False):
 def _with_reference(times):
     """The reference is outside every timing, so a scripted result serves. The folder lasts until Python exits."""
     folder = tempfile.TemporaryDirectory()
-    create_course(Path(folder.name), prices(times))
+    create_course(Path(folder.name), Homework.of(prices(times), NEW_COURSE))
     grade(Path(folder.name), scripted=True)
     return folder
 

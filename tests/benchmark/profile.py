@@ -6,7 +6,10 @@ from itertools import pairwise
 import psutil
 
 from grader.assignment import Assignment
-from grader.pipeline import Sandboxes, literal_losses, prepare, score
+from grader.contracts.csv_demo.literal import literal_losses
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.csv_demo.walk import score
+from grader.contracts.sandboxes import Sandboxes
 from grader.sandbox import open_backend
 from tests.benchmark.grade_runs import prices
 from tests.benchmark.submission import handin

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from grader.homework import KINDS, TRAINING_FILE
-from grader.prices import write_days
+from grader.presets.homework.names import KINDS, TRAINING_FILE
+from grader.presets.homework.prices import write_days
 from grader.runtimes.installation import install
 from tests.benchmark import submission
 from tests.benchmark.grade_runs import on_cores, prices, timed

@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from grader.assignment import Assignment
-from grader.pipeline import Sandboxes, prepare
-from grader.pipeline.bundle import Bundle, Method
-from grader.pipeline.walk import walk
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.bundle import Bundle, Method
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.csv_demo.walk import walk
+from grader.contracts.sandboxes import Sandboxes
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.timeline import Timeline
 from grader.sandbox import open_backend
-from grader.scoring import Timeline
 from tests.benchmark.table import Row
 from tests.handins import handin
 

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from grader.prices import simulate_prices
+from grader.presets.homework.prices import simulate_prices
 from tests.handins import handin, right_mse
 
 TRAINING = simulate_prices(2**127 + 5, 3, 1, 0).training
@@ -59,7 +59,7 @@ def test_a_quick_check_runs_nothing_and_loads_nothing_heavy_or_unix_only(check):
     assert done.returncode == 0
     assert "Nothing was run" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "grader.intake.preview" in imported
+    assert "grader.pipeline.preview" in imported
     assert not imported & {"numpy", "pandas", "sqlalchemy", "docker", "grader.sandbox", "grader.runtimes.home"}
 
 

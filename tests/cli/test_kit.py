@@ -13,11 +13,14 @@ from typer.testing import CliRunner
 
 from grader.assignment import Assignment, read_assignment
 from grader.cli import app
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.csv_demo.reading import read_handin
+from grader.contracts.sandboxes import Sandboxes
+from grader.course.editions import task_in_force
 from grader.errors import InputError
-from grader.intake import read_handin
-from grader.kit import kit_files, students_wheel, write_kit
-from grader.pipeline import Sandboxes, prepare
-from grader.prices import read_training, simulate_prices, write_days
+from grader.kit import students_wheel, write_kit
+from grader.presets.homework.kit import kit_files
+from grader.presets.homework.prices import read_training, simulate_prices, write_days
 
 TRAINING = simulate_prices(2**127 + 9, 4, 1, 1).training
 OWN = [f"hw4_studentID.{ending}" for ending in ("py", "ipynb", "tplx", "bib")]
@@ -40,9 +43,9 @@ def test_the_kit_holds_the_rules_and_the_training_file_and_nothing_hidden(course
     assert files["apple_price_close.csv"] == (course.folder / "apple_price_close.csv").read_bytes()
     assert rules == course.assignment()
     assert b"777 s" in files["README.md"] and b"simulated" in files["README.md"]
-    everything, hidden = b"".join(files.values()).decode(), course.hidden_in_force()
+    everything, hidden = b"".join(files.values()).decode(), task_in_force(course.database).hidden
     times = [str(day.start) for day in (*hidden.public, *hidden.private)]
-    assert str(course.training().days[0].start)[:16] in everything
+    assert str(course.with_hidden_in_force().training.days[0].start)[:16] in everything
     assert [text for text in (*times, "remark", "hw4_reference", "volatility") if text[:16] in everything] == []
 
 
@@ -51,7 +54,7 @@ def test_real_prices_are_not_called_simulated():
 
 
 def test_a_training_file_that_holds_a_hidden_day_is_not_handed_out(course):
-    days = (*course.training().days, *course.hidden_in_force().public)
+    days = (*course.with_hidden_in_force().training.days, *task_in_force(course.database).hidden.public)
     (course.folder / "apple_price_close.csv").write_bytes(write_days(days))
     with pytest.raises(InputError, match="holds the hidden day"):
         kit(course)
@@ -64,7 +67,7 @@ def test_the_id_is_filled_in_and_both_forms_of_the_code_agree(course, tmp_path):
     assert "studentID" not in str(files)
     nbformat.validate(nbformat.reads(files["hw4_R06001.ipynb"].decode(), 4))
     write_kit(files, tmp_path / "hw4_R06001.zip")
-    handin = read_handin((tmp_path / "hw4_R06001.zip").read_bytes(), "r06001", Assignment().limits)
+    handin = read_handin((tmp_path / "hw4_R06001.zip").read_bytes(), "r06001", Assignment())
     assert {item.code for item in handin.findings if item.severity != "note"} == {"file-missing", "starter-kit"}
 
 

@@ -15,7 +15,7 @@ from grader.course.snapshot import final_board, public_board
 from grader.course.store.schema import now
 from grader.course.students import student_view
 from grader.findings import finding
-from grader.prices import write_days
+from grader.presets.homework.prices import write_days
 from tests.cli.test_commands import run
 from tests.course.support import (
     edit_rules,
@@ -24,6 +24,7 @@ from tests.course.support import (
     new_course,
     prices,
     ranked,
+    replace_hidden,
     reports,
     scripted_zip,
     student_id,
@@ -358,7 +359,7 @@ def test_a_score_that_is_lost_in_another_edition_is_no_zero(
         edit_rules(course, "seed = 0", "seed = 7")
     ta("regrade", "--all")
     if cause == "new days":
-        course.replace_hidden(prices(private_days=2).hidden)
+        replace_hidden(course, prices(private_days=2).hidden)
         ta("grade")
     assert "No score, perhaps by our fault: r1, r2" in ta("publish", "--yes")
     assert "The MLP had a score on other days or by other rules" in ta("grades", "r1")
@@ -371,7 +372,7 @@ def test_a_score_that_is_lost_in_another_edition_is_no_zero(
 def test_a_regrade_on_new_days_shows_its_public_score_whatever_the_private(ta, course, scripted, monkeypatch, private):
     hand_in(course, "r1")
     ta("grade")
-    course.replace_hidden(prices(private_days=2).hidden)
+    replace_hidden(course, prices(private_days=2).hidden)
     train_to(monkeypatch, scripted, (1.2, private))
     ta("regrade", "r1")
     assert ranked(public_board(course.database)) == [1.2]

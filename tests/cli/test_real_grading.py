@@ -49,5 +49,5 @@ def test_a_class_is_graded_through_a_kill(course, backend):
     assert before_the_kill.items() <= trained.items()
     rows = {row.role: row for row in public_board(course.database).rankings["MLP"].rows}
     assert rows.keys() == {"student", "reference", "last-price"}
-    assert rows["student"].mse == pytest.approx(good["models"]["MLP"]["public_mse"], rel=1e-5)
+    assert rows["student"].error == pytest.approx(good["models"]["MLP"]["public_mse"], rel=1e-5)
     assert rows["student"].ratio == pytest.approx(good["models"]["MLP"]["public_ratio"])

@@ -6,7 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from grader.course.filing.shipped import REFERENCE, SAMPLE_CLASS
+from grader.presets.shipped import REFERENCE, SAMPLE_CLASS
 
 ROOT = Path(__file__).parents[2]
 # The checkout is importable too, so each path is checked for where it lies.
@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.modules.update(celery=None, psycopg=None)  # As without the extra `cluster`.
 import leaderboard
-from grader.course.filing.shipped import REFERENCE, SAMPLE_CLASS
+from grader.presets.shipped import REFERENCE, SAMPLE_CLASS
 from grader.course.folder import Course
 
 installed = distribution("forecast-grader")

@@ -3,6 +3,7 @@ import pytest
 from grader.course.folder import DATABASE, Course, create_course
 from grader.course.store.addresses import BROKER_URL, DATABASE_URL
 from grader.course.store.moving import move
+from grader.presets.homework.task import Homework
 from tests.cluster.servers import RedisServer, new_database, postgres_server
 from tests.course.fixtures import scripted
 from tests.course.support import STORED_RULES, prices
@@ -24,7 +25,7 @@ def empty_database(postgres, monkeypatch):
 @pytest.fixture
 def course(empty_database, tmp_path):
     """The other tests' course, on PostgreSQL."""
-    create_course(tmp_path / "course", prices(), STORED_RULES)
+    create_course(tmp_path / "course", Homework.of(prices(), STORED_RULES))
     move(tmp_path / "course" / DATABASE)
     with Course(tmp_path / "course") as course:
         assert course.database.engine.dialect.name == "postgresql"

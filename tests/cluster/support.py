@@ -10,7 +10,8 @@ from sqlalchemy import select
 from grader.course.folder import Course, create_course
 from grader.course.staff.reports import as_json
 from grader.course.store.schema import Job
-from grader.prices import simulate_prices
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.task import Homework
 from tests.course.support import STORED_RULES, edit_rules
 from tests.handins import right_mse
 
@@ -19,7 +20,7 @@ FIRST_MINUTE = 360
 
 
 def short_course(folder):
-    create_course(folder, PRICES, STORED_RULES)
+    create_course(folder, Homework.of(PRICES, STORED_RULES))
     with Course(folder) as course:
         edit_rules(course, "first_minute = 1\n", f"first_minute = {FIRST_MINUTE}\n")
         course.sync()
@@ -32,7 +33,7 @@ def right_score(kind):
 
 
 def assert_right(report):
-    entry = as_json(report)
+    entry = as_json(report, "mse")
     assert entry["status"] == "graded", entry
     for kind in ("MLP", "LSTM"):
         assert entry["models"][kind]["public_mse"] == right_score(kind)

@@ -5,17 +5,18 @@ import json
 import zipfile
 import zlib
 from collections import Counter
-from importlib import import_module
+from dataclasses import replace
 
 import numpy as np
 
-from grader import pipeline
 from grader.assignment import Assignment
 from grader.cli import serving, worker_process
+from grader.contracts.csv_demo import literal, preparation, walk
+from grader.contracts.sandboxes import Sandboxes
 from grader.course.filing.inbox import collect
 from grader.course.filing.reference import ensure_reference
 from grader.course.folder import Course, create_course
-from grader.course.jobs import queue
+from grader.course.jobs import grading, queue
 from grader.course.jobs.embedded import EmbeddedWorker
 from grader.course.jobs.loop import work_off
 from grader.course.roster.enrolment import enrol
@@ -24,12 +25,13 @@ from grader.course.staff import overview
 from grader.course.students import handing_in, student_view
 from grader.errors import Fault
 from grader.findings import finding, merged
-from grader.homework import KINDS
-from grader.intake.preview import quick_findings
-from grader.pipeline import Sandboxes
-from grader.prices import simulate_prices
-from grader.results import TRAINING_STAGES, Environment, Learned, Preparation, Score, Stage, Walk
-from grader.scoring import Timeline, last_price_mse, score_forecasts, timeline_of
+from grader.pipeline import dry_run as dry_running
+from grader.pipeline.preview import quick_findings
+from grader.presets.homework.names import KINDS
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.task import Homework
+from grader.presets.homework.timeline import Timeline, timeline_of
+from grader.results import Environment, Learned, Preparation, Score, Stage, Walk
 
 STORED_RULES = Assignment()
 """No points for learning, and a fixed ratio for holds, since scripted forecasts know the prices."""
@@ -42,8 +44,12 @@ def prices(seed=1, private_days=1, with_pattern=False):
 
 
 def new_course(folder, rules=STORED_RULES, **options):
-    create_course(folder, prices(**options), rules)
+    create_course(folder, Homework.of(prices(**options), rules))
     return Course(folder)
+
+
+def replace_hidden(course, hidden):
+    return course.replace_hidden(replace(course.with_hidden_in_force(), hidden=hidden))
 
 
 def scripted_zip(student, mlp=(1.5, 1.5), lstm=(2, 2), **extras):
@@ -157,11 +163,12 @@ class ScriptedPipeline:
     def __init__(self, monkeypatch):
         self.calls = []
         self.hooks = {}
-        monkeypatch.setattr(pipeline, "Sandboxes", NoSandboxes)
-        for name in ("prepare", "score", "score_training_day", "literal_losses", "measure_learning"):
-            monkeypatch.setattr(pipeline, name, getattr(self, name))
-        for name in ("prepare", "score_training_day", "measure_learning"):  # The real dry run, of scripted steps.
-            monkeypatch.setattr(import_module("grader.pipeline.dry_run"), name, getattr(self, name))
+        monkeypatch.setattr(grading, "Sandboxes", NoSandboxes)
+        for module, name in (
+            *((preparation, "prepare"), (walk, "score"), (walk, "score_training_day"), (literal, "literal_losses")),
+            *((grading, "measure_learning"), (dry_running, "measure_learning")),
+        ):
+            monkeypatch.setattr(module, name, getattr(self, name))
         monkeypatch.setattr(queue, "RETRY_DELAY", queue.RETRY_DELAY * 0)
 
     def take_steps(self, student):
@@ -179,35 +186,37 @@ class ScriptedPipeline:
         self._enter(student, "prepare", sandboxes)
         rules = sandboxes.assignment
         if not zipfile.is_zipfile(io.BytesIO(archive)):
-            return Preparation(findings=tuple(quick_findings(archive, student, rules.limits))), None
+            return Preparation(findings=tuple(quick_findings(archive, student, rules))), None
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
             script = json.loads(files.read("script.json")) if "script.json" in files.namelist() else REFERENCE_RATIOS
         ready = tuple(kind for kind in KINDS if script[kind])
-        for stage in (Stage.PREPROCESSING, *TRAINING_STAGES.values(), Stage.CHECKING_MODELS):
+        for stage in (Stage.PREPROCESSING, *map(Stage.TRAINING.of, KINDS), Stage.CHECKING_MODELS):
             on_stage(stage)
         if ready:
             on_stage(Stage.REHEARSING)
         if "found" in script:
             findings = [finding(script.get("code", "zip-too-large"), script["found"])]
         else:
-            findings = merged(finding("crash", "Training raised ValueError.", it) for it in KINDS if it not in ready)
+            findings = merged(
+                (finding("crash", "Training raised ValueError.", it) for it in KINDS if it not in ready), KINDS
+            )
         runtime = rules.training.runtime
         environment = Environment(sandbox="none", runtime=runtime, keras="keras3", device="CPU:0", versions={})
-        preparation = Preparation(findings=findings, ready=ready, environment=environment, log=script.get("log", ""))
-        return preparation, json.dumps(script | {"student": student}).encode() if ready else None
+        prepared = Preparation(findings=findings, ready=ready, environment=environment, log=script.get("log", ""))
+        return prepared, json.dumps(script | {"student": student}).encode() if ready else None
 
     def score(self, bundle, training, hidden, part, sandboxes):
         script = json.loads(bundle)
         self._enter(script["student"], part, sandboxes)
         first_minute = sandboxes.assignment.scoring.first_minute
         timeline = timeline_of(training, hidden, part, first_minute)
-        baseline = last_price_mse(training, hidden, part, first_minute)
+        baseline = timeline.steps.naive_error
         ratios = {kind: script[kind][part == "private"] for kind in KINDS if script[kind]}
         figures = {"coverage": script.get("coverage", 1), "movement": script.get("movement", 0.5)}
         scores = {
             kind: Score(
-                mse=ratio * baseline,
-                last_price_mse=baseline,
+                error=ratio * baseline,
+                naive_error=baseline,
                 forecasts=forecasts_with(ratio, timeline, f"{script['student']} {kind}", script.get("noise", 0.05)),
                 **figures,
             )
@@ -215,7 +224,9 @@ class ScriptedPipeline:
             if ratio is not None
         }
         failed = [kind for kind in ratios if kind not in scores]
-        findings = merged(finding("hidden-failure", f"Scoring failed on the {part} days.", kind) for kind in failed)
+        findings = merged(
+            (finding("hidden-failure", f"Scoring failed on the {part} days.", kind) for kind in failed), KINDS
+        )
         notes = [f"{kind}: {STAFF_NOTE}" for kind in failed]
         return Walk(scores=scores, findings=findings, method="plain", staff_notes=notes)
 
@@ -223,7 +234,7 @@ class ScriptedPipeline:
         script = json.loads(bundle)
         self._enter(script["student"], "training day", sandboxes)
         timeline = Timeline(training.days[:-1], training.days[-1:], sandboxes.assignment.scoring.first_minute)
-        score = score_forecasts((timeline.prices()[1] + 0.01).tolist(), timeline)
+        score = timeline.steps.score((timeline.steps.naive + 0.01).tolist())
         return Walk(scores={kind: score for kind in KINDS if script[kind]}, findings=(), method="plain")
 
     def literal_losses(self, bundle, training, hidden, sandboxes):

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course.folder import OWN_FILES, Course
+from grader.course.folder import Course
 from grader.course.jobs import queue
 from grader.course.store import backup
 from grader.course.store.database import put_blob
@@ -154,12 +154,15 @@ def test_a_bad_file_is_refused_whole(course, tmp_path):
         assert sorted(os.listdir(tmp_path)) == ["backup.zip", "copy.zip", "course"]
 
 
-@pytest.mark.parametrize("name", OWN_FILES)
+@pytest.mark.parametrize(
+    "name",
+    ["assignment.toml", "apple_price_close.csv", *(f"hidden_data/{it}.csv" for it in ("context", "public", "private"))],
+)
 def test_a_folder_that_lacks_a_file_is_restored_whole(course, tmp_path, name):
     edit_rules(course, "uploads_a_day = 5", "uploads_a_day = 7")
     grade(course, hand_in(course, "r1"))
-    rules, training = course.assignment(), course.training().content
+    rules, training = course.assignment(), course.with_hidden_in_force().training.content
     (course.folder / name).unlink()
     with round_trip(course, tmp_path) as restored:
-        assert (restored.assignment(), restored.training().content) == (rules, training)
+        assert (restored.assignment(), restored.with_hidden_in_force().training.content) == (rules, training)
         assert grade(restored) == reports(course)

@@ -5,12 +5,12 @@ import zipfile
 import pytest
 from sqlalchemy import select
 
+from grader.contracts.csv_demo.bundle import Bundle, Plan
 from grader.course.staff import browsing
 from grader.course.store.schema import Student, Submission
 from grader.errors import InputError
 from grader.files.zip_writing import zipped
 from grader.intake.handin import Program
-from grader.pipeline.bundle import Bundle, Plan
 from tests.course.support import enqueue
 
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": ["x = (\n"], "outputs": ["<script>"]}]}).encode()

@@ -72,7 +72,7 @@ def test_a_download_is_graded_once_zipped_or_unpacked(course, scripted, capsys, 
     path = download(course, DOWNLOADS[lms] | {"notes.txt": ""})
     results = grade(course, path)
     assert ratios(results) == {A: 2, B: 3}
-    entry = as_json(results[A])
+    entry = as_json(results[A], "mse")
     assert (entry["lms"]["user_id"], entry["late"], entry["submitted_at"]) == FACTS[lms]
     print_class(snapshot(course.database), list(results.values()))
     assert capsys.readouterr().out.count("LATE") == bool(entry["late"])

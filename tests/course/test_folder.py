@@ -4,11 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from grader.assignment import NEW_COURSE
 from grader.course import folder as course_folder
 from grader.course.folder import Course, create_course
 from grader.course.snapshot import public_board
 from grader.errors import InputError
-from tests.course.support import prices
+from grader.presets.homework.task import Homework
+from tests.course.support import prices, replace_hidden
 
 
 def contents(folder):
@@ -16,7 +18,7 @@ def contents(folder):
 
 
 def test_secrets_are_for_the_owner_only(course):
-    course.replace_hidden(prices(2).hidden)
+    replace_hidden(course, prices(2).hidden)
     hidden = course.folder / "hidden_data"
     secrets = [hidden, *hidden.rglob("*"), *course.folder.glob("course.db*")]
     assert len(secrets) > 8
@@ -24,10 +26,10 @@ def test_secrets_are_for_the_owner_only(course):
 
 
 def test_a_course_is_never_overwritten(tmp_path):
-    create_course(tmp_path, prices())
+    create_course(tmp_path, Homework.of(prices(), NEW_COURSE))
     before = contents(tmp_path)
     with pytest.raises(InputError, match="never overwritten"):
-        create_course(tmp_path, prices(2))
+        create_course(tmp_path, Homework.of(prices(2), NEW_COURSE))
     assert contents(tmp_path) == before
 
 
@@ -36,7 +38,7 @@ def test_nor_is_a_lone_file(tmp_path, name):
     (tmp_path / "hidden_data").mkdir()
     (tmp_path / name).write_text("the TA's own")
     with pytest.raises(InputError, match=name):
-        create_course(tmp_path, prices())
+        create_course(tmp_path, Homework.of(prices(), NEW_COURSE))
     assert (tmp_path / name).read_text() == "the TA's own"
 
 
@@ -44,7 +46,7 @@ def test_a_checkout_that_holds_the_training_file_can_become_a_course(tmp_path):
     (tmp_path / "hidden_data").mkdir()
     (tmp_path / "hidden_data/README.md").write_text("kept")
     (tmp_path / "apple_price_close.csv").write_bytes(prices().training.content)
-    create_course(tmp_path, prices())
+    create_course(tmp_path, Homework.of(prices(), NEW_COURSE))
     with Course(tmp_path) as course:
         course.sync()
     assert (tmp_path / "hidden_data/README.md").read_text() == "kept"
@@ -61,13 +63,13 @@ def test_an_interrupted_init_leaves_nothing(tmp_path, monkeypatch):
 
     monkeypatch.setattr(course_folder.shutil, "move", move_all_but_the_database)
     with pytest.raises(KeyboardInterrupt):
-        create_course(tmp_path / "new", prices())
+        create_course(tmp_path / "new", Homework.of(prices(), NEW_COURSE))
     assert contents(tmp_path) == {}
 
 
 def test_replaced_days_are_kept_and_so_is_the_simulated_label(course):
     old = (course.folder / "hidden_data/public.csv").read_bytes()
-    kept = course.replace_hidden(prices(2).hidden)
+    kept = replace_hidden(course, prices(2).hidden)
     course.sync()
     assert (kept / "public.csv").read_bytes() == old != (course.folder / "hidden_data/public.csv").read_bytes()
     assert public_board(course.database).simulated
@@ -94,7 +96,7 @@ def test_flat_days_are_refused_and_the_old_ones_stay(course):
     flat = replace(hidden.public[0], prices=np.full(391, 100.0))
     before = contents(course.folder / "hidden_data")
     with pytest.raises(InputError, match="never moves"):
-        course.replace_hidden(replace(hidden, public=(flat,)))
+        replace_hidden(course, replace(hidden, public=(flat,)))
     assert contents(course.folder / "hidden_data") == before
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from grader.course.jobs import queue
 from grader.course.staff.reports import as_json
-from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices
+from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices, replace_hidden
 
 SCORING = {"public": 1, "private": 1, "literal": 1}
 EVERYTHING = {"prepare": 1, **SCORING}
@@ -41,13 +41,13 @@ def test_an_edit_of_the_rules_redoes_only_what_it_touches(graded, scripted, old,
 
 
 def test_new_days_rescore_without_retraining(graded, scripted):
-    graded.replace_hidden(prices(2).hidden)
+    replace_hidden(graded, prices(2).hidden)
     grade(graded)
     assert scripted.take_steps("r1") == SCORING
 
 
 def test_new_private_days_leave_the_public_walk(graded, scripted):
-    graded.replace_hidden(replace(prices().hidden, private=prices(private_days=2).hidden.private))
+    replace_hidden(graded, replace(prices().hidden, private=prices(private_days=2).hidden.private))
     grade(graded)
     assert scripted.take_steps("r1") == {"private": 1, "literal": 1}
 
@@ -88,9 +88,9 @@ def test_statuses(course, scripted):
         "partial",
         "failed",
     ]
-    model = as_json(results["r4"])["models"]["MLP"]
+    model = as_json(results["r4"], "mse")["models"]["MLP"]
     assert (model["public_ratio"], model["private_mse"]) == (pytest.approx(2), None)
-    assert as_json(results["r2"])["models"]["LSTM"] is None
+    assert as_json(results["r2"], "mse")["models"]["LSTM"] is None
 
 
 def test_a_course_needs_no_private_days(tmp_path, scripted):

@@ -96,13 +96,13 @@ def test_every_upload_is_scored_and_only_the_counted_one_on_private_days_at_the_
 
 
 def test_a_dry_run_touches_no_hidden_day_uses_no_upload_and_never_counts(course, scripted, monkeypatch):
-    loaded, materials_of = [], grading.materials_of
-    monkeypatch.setattr(grading, "materials_of", lambda *a, **k: loaded.append(materials_of(*a, **k)) or loaded[-1])
+    loaded, task_of = [], grading.task_of
+    monkeypatch.setattr(grading, "task_of", lambda *a, **k: loaded.append(task_of(*a, **k)) or loaded[-1])
     dry_run = upload(course, "r1", dry_run=True, log="Epoch 1")
     work(course)
     seen = view(course, "r1", dry_run)
     assert (seen.outcome.status, seen.counts, seen.outcome.of("MLP"), seen.log) == ("graded", False, {}, "Epoch 1")
-    assert len(seen.chart.prices) == len(seen.chart.forecasts["MLP"])
+    assert len(seen.chart.steps) == len(seen.chart.forecasts["MLP"])
     assert [(item.hidden.public, item.hidden.private) for item in loaded] == [((), ())]
     assert (allowance(course).uploads_left, allowance(course).dry_runs_left, reports(course)) == (5, 9, {})
     with pytest.raises(Refused, match="never a dry run"):

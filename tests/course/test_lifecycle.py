@@ -8,6 +8,7 @@ import pytest
 
 from grader import pipeline, sandbox
 from grader.course import lifecycle
+from grader.course.editions import task_in_force
 from grader.course.events import events
 from grader.course.hidden_days import add_hidden
 from grader.course.jobs import embedded, queue
@@ -18,13 +19,14 @@ from grader.course.students import handing_in
 from grader.course.students.allowance import allowance as allowance_of
 from grader.course.watch import FolderWatch
 from grader.errors import Fault, InputError
-from grader.prices import write_days
+from grader.presets.homework.prices import write_days
 from tests.course.support import (
     NoSandboxes,
     edit_rules,
     fail_in,
     prices,
     ranked,
+    replace_hidden,
     scripted_zip,
     student_id,
     upload,
@@ -89,7 +91,7 @@ def test_both_boards_stand_until_the_new_days_are_scored_for_all(course, scripte
     lifecycle.publish(course.database, "TA")
     before = boards()
     scripted.calls.clear()
-    course.replace_hidden(prices(2).hidden)
+    replace_hidden(course, prices(2).hidden)
     fail_in(scripted, "r2", "public")
     work(course)
     assert (boards(), snapshot(course.database).is_rescoring) == (before, True)
@@ -111,7 +113,7 @@ def test_an_upload_during_a_rescoring_leaves_the_old_board_whole(course, scripte
     upload(course, "r1", (2, 2))
     upload(course, "r2", (4, 4))
     work(course)
-    course.replace_hidden(prices(2).hidden)
+    replace_hidden(course, prices(2).hidden)
     upload(course, "r1", (3, 3))
     fail_in(scripted, "r2", "public")
     work(course)
@@ -133,7 +135,7 @@ def test_added_days_extend_the_private_ones(course, scripted, tmp_path):
         add_hidden(course, tmp_path / "gap.csv", "TA")
     (tmp_path / "more.csv").write_bytes(write_days(later))
     add_hidden(course, tmp_path / "more.csv", "TA", 2)
-    assert [day.start for day in course.hidden_in_force().private] == [day.start for day in later]
+    assert [day.start for day in task_in_force(course.database).hidden.private] == [day.start for day in later]
     work(course)
     assert scripted.take_steps("r1") == {"private": 1, "literal": 1}
 

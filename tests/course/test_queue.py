@@ -53,7 +53,7 @@ def test_a_lasting_fault_is_an_error_until_the_next_run(course, scripted, error)
         results["r2"].work.outcome.status,
     ) == ("error", {}, "graded")
     assert str(error) in results["r1"].work.run.fault
-    assert str(error) not in str(as_json(results["r1"]))
+    assert str(error) not in str(as_json(results["r1"], "mse"))
     assert scripted.take_steps("r1") == {"prepare": queue.TRIES}
     scripted.hooks.clear()
     assert grade(course)["r1"].work.outcome.status == "graded"

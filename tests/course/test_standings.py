@@ -12,7 +12,7 @@ from grader.course.staff.reports import as_json
 from grader.errors import Fault
 from grader.scoring.statistics import Bootstrap
 from tests.course import support
-from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices, reports
+from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices, replace_hidden, reports
 
 
 def release(course, student):
@@ -127,7 +127,7 @@ def test_the_old_boards_stand_until_new_days_are_whole(course, scripted):
     publish(course)
     before = public_board(course.database), final_board(course.database)
     meanwhile = []
-    course.replace_hidden(prices(2).hidden)
+    replace_hidden(course, prices(2).hidden)
     for student in "r1", "r2":
         scripted.hooks[student, "public"] = lambda _: meanwhile.append(
             (public_board(course.database), final_board(course.database))
@@ -137,7 +137,7 @@ def test_the_old_boards_stand_until_new_days_are_whole(course, scripted):
     publish(course)
     for old, new in zip(before, (public_board(course.database), final_board(course.database)), strict=True):
         assert new.rankings["MLP"].ranked == 2
-        assert not {row.mse for row in old.rankings["MLP"].rows} & {row.mse for row in new.rankings["MLP"].rows}
+        assert not {row.error for row in old.rankings["MLP"].rows} & {row.error for row in new.rankings["MLP"].rows}
 
 
 def test_a_board_is_reused_and_a_new_score_is_resampled_alone(course, scripted, monkeypatch):
@@ -159,7 +159,7 @@ def test_a_board_is_reused_and_a_new_score_is_resampled_alone(course, scripted, 
 def test_a_score_too_good_is_held_until_released(course, scripted):
     hand_in(course, "r1", (0.96, 1))
     hand_in(course, "r2", (0.98, 1))
-    assert as_json(grade(course)["r1"])["models"]["MLP"]["held"]
+    assert as_json(grade(course)["r1"], "mse")["models"]["MLP"]["held"]
     assert ranking(course)[0] == ("r2", 1)
     assert ("r1", 1) in ranking(course, "LSTM")
     assert release(course, "r1") == ["MLP score on the public days", "MLP score on the private days"]
@@ -172,7 +172,7 @@ def test_a_release_outlives_a_regrade_but_covers_no_other_zip_or_days(course, sc
     release(course, "r1")
     regrade(course.database, "TA")
     assert not grade(course)["r1"].work.outcome.held
-    course.replace_hidden(prices(2).hidden)
+    replace_hidden(course, prices(2).hidden)
     assert grade(course)["r1"].work.outcome.held
     release(course, "r1")
     hand_in(course, "r1", (0.4, 1))

@@ -94,7 +94,7 @@ def script_of(archive):
 
 
 def ratios_of(walk):
-    return {score.kind: score.mse / score.last_price_mse for score in walk.scores}
+    return {score.kind: score.error / score.naive_error for score in walk.scores}
 
 
 @pytest.mark.slow

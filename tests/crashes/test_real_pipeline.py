@@ -14,7 +14,8 @@ from sqlalchemy import select, update
 
 from grader.course.folder import Course, create_course
 from grader.course.store.schema import Job, Student, Submission, now
-from grader.prices import simulate_prices
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.task import Homework
 from tests.course.support import STORED_RULES, edit_rules, enqueue
 from tests.crashes.victims import wait_until
 from tests.handins import handin, right_mse
@@ -55,7 +56,7 @@ def strike(command, environment, course, stage, number):
 
 @pytest.mark.slow
 def test_a_hand_in_gets_its_known_score_through_kills_and_ctrl_c(tmp_path, backend):
-    create_course(tmp_path, prices := simulate_prices(1, 3, 1, 1), STORED_RULES)
+    create_course(tmp_path, Homework.of(prices := simulate_prices(1, 3, 1, 1), STORED_RULES))
     command = [sys.executable, "-m", "grader.cli", "grade", "--course", tmp_path, "--json"]
     environment = os.environ | {"GRADER_SANDBOX": backend.name}
     with Course(tmp_path) as course:

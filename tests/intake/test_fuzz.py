@@ -8,10 +8,11 @@ from contextlib import suppress
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from grader.assignment import Limits
+from grader.assignment import Assignment, Limits
+from grader.contracts.csv_demo.reading import read_handin
 from grader.findings import Rejected
-from grader.intake import identify, read_handin
-from grader.intake.preview import preview
+from grader.intake import identify
+from grader.pipeline.preview import preview
 from tests.intake.zips import DEMO, HEAD, SCRIPT, complete, notebook, zipped
 
 EXAMPLES = os.environ.get("FUZZ_EXAMPLES")
@@ -68,8 +69,8 @@ def mutated(draw, originals):
 def answers_or_rejects(archive, name="hw4_r1.zip"):
     student = identify(name, archive, LIMITS).student
     with suppress(Rejected):
-        assert read_handin(archive, student or "r1", LIMITS).program.cells
-    for finding in preview(name, archive, LIMITS).findings:
+        assert read_handin(archive, student or "r1", Assignment(limits=LIMITS)).program.cells
+    for finding in preview(name, archive, Assignment(limits=LIMITS)).findings:
         assert finding.message.encode()  # It must survive the database and the page.
 
 

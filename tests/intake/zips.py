@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from grader.assignment import Limits
+from grader.assignment import Assignment, Limits
+from grader.contracts.csv_demo.reading import read_handin
 from grader.findings import Rejected
-from grader.intake import read_handin
 
 PREAMBLE = """\
 import tensorflow as tf
@@ -41,7 +41,9 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
 
 
 def read(members, student="r1", **limits):
-    return read_handin(members if isinstance(members, bytes) else zipped(members), student, Limits(**limits))
+    return read_handin(
+        members if isinstance(members, bytes) else zipped(members), student, Assignment(limits=Limits(**limits))
+    )
 
 
 def refusal(members, **limits):

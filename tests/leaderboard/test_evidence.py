@@ -7,6 +7,7 @@ import pytest
 
 from grader import pipeline
 from grader.course import lifecycle, retraining
+from grader.course.editions import task_in_force
 from grader.course.roster import extensions
 from grader.course.snapshot import snapshot
 from grader.course.store.schema import now
@@ -83,11 +84,11 @@ def test_a_student_has_only_their_own(course, people):
 def test_the_forecasts_give_the_score(course, people):
     publish(course)
     rows = list(csv.DictReader(io.StringIO(people["r1"].get(OWN[1]).data.decode("utf-8-sig"))))
-    hidden = course.hidden_in_force()
+    hidden = task_in_force(course.database).hidden
     for part, score in reports(course)["r1"].work.outcome.of("MLP").items():
         own = [row for row in rows if (row["model"], row["days"]) == ("MLP", part)]
         errors = [(float(row["forecast"]) - float(row["price"])) ** 2 for row in own]
-        assert np.mean(errors) == pytest.approx(score.mse)
+        assert np.mean(errors) == pytest.approx(score.error)
         assert [float(row["price"]) for row in own] == getattr(hidden, part)[0].prices[1:].tolist()
         worst = own[np.argmax(errors)]
         assert f"{worst['time'][-5:]}</th>" in people["r1"].get(f"{OWN[0]}?days={part}").text

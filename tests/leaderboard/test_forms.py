@@ -7,13 +7,14 @@ import pytest
 from playwright.sync_api import expect
 
 from grader.course import lifecycle
+from grader.course.editions import task_in_force
 from grader.course.grades import marks
 from grader.course.roster.extensions import extend
 from grader.course.snapshot import grades, public_board
 from grader.course.staff import decisions
 from grader.course.store.schema import now
 from grader.course.students import links
-from grader.prices import write_days
+from grader.presets.homework.prices import write_days
 from tests.course.support import edit_rules, group, prices, ranked, scripted_zip, student_id, upload, work
 from tests.leaderboard.support import enrol, sign_in_page, signed_in
 
@@ -208,7 +209,7 @@ def test_private_days_are_added_once(course, ta):
     expect(page.get_by_role("status")).to_contain_text("The hidden days are now")
     page.reload()
     press(older, "Add the days")
-    assert len(course.hidden_in_force().private) == 2
+    assert len(task_in_force(course.database).hidden.private) == 2
 
 
 def test_a_double_click_still_downloads_the_links(course, ta):

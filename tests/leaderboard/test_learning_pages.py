@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from grader.assignment import NEW_COURSE
 from grader.course import lifecycle
+from grader.course.editions import task_in_force
 from tests.course.support import edit_rules, new_course, upload, work
 from tests.leaderboard.test_forms import press, r1, send_twice, ta, visit
 
@@ -44,7 +45,7 @@ def test_a_student_practises_the_check_and_sees_the_real_one_only_once_published
 
 
 def test_a_held_student_is_told_what_a_hold_is(course, r1, address):
-    own = upload(course, "r1", table=course.hidden_in_force().public[0].prices.tolist())
+    own = upload(course, "r1", table=task_in_force(course.database).hidden.public[0].prices.tolist())
     work(course)
     r1.goto(f"{address}/me/submissions/{own}")
     expect(r1.get_by_text("A hold is no accusation")).to_be_visible()

@@ -6,13 +6,13 @@ from functools import partial
 
 import pytest
 
-from grader.course.editions import materials_of
+from grader.course.editions import task_of
 from grader.course.store import cache
 from grader.course.store.schema import Settings
 from grader.course.students import links
 from grader.errors import Fault
-from grader.scoring import timeline_of
-from leaderboard.board import coverage, mse
+from grader.presets.homework.timeline import timeline_of
+from leaderboard.board import coverage, score
 from tests.course.support import STAFF_NOTE, edit_rules, forecasts_with, grade, hand_in
 from tests.course.test_standings import publish
 from tests.leaderboard.support import enrol, signed_in
@@ -26,15 +26,15 @@ def test_no_reply_holds_an_id_a_price_a_forecast_or_anything_private(course, scr
     report = grade(course)["r06001"]
     marks = report.work.outcome.of("MLP")
     with course.database.reading() as session:
-        materials = materials_of(session, session.get_one(Settings, 1).edition)
+        materials = task_of(session, session.get_one(Settings, 1).edition)
     timeline = timeline_of(materials.training, materials.hidden, "public", 1)
     figures = [*timeline.prices()[0], *forecasts_with(1.234, timeline, "r06001 MLP")]
     never = ["r06001", "student_id", STAFF_NOTE, "partial", *(str(figure)[:6] for figure in figures if figure % 1)]
 
     before = "".join(client.get(path).text for path in PUBLIC + FINAL)
-    for shown in (report.pseudonym, mse(marks["public"].mse), "1.234×", "Simulated prices"):
+    for shown in (report.pseudonym, score(marks["public"].error), "1.234×", "Simulated prices"):
         assert shown in before
-    assert [secret for secret in (*never, mse(marks["private"].mse), "7.891") if secret in before] == []
+    assert [secret for secret in (*never, score(marks["private"].error), "7.891") if secret in before] == []
     publish(course)
     after = "".join(client.get(path).text for path in PUBLIC + FINAL)
     assert "7.891×" in after

@@ -10,15 +10,16 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from grader.assignment import Limits
+from grader.assignment import Assignment
+from grader.contracts.csv_demo.reading import read_handin
 from grader.course import lifecycle
+from grader.course.editions import task_in_force
 from grader.course.events import events
 from grader.course.grades import marks
 from grader.course.snapshot import grades, snapshot
 from grader.course.students import links
-from grader.intake import read_handin
 from grader.intake.report import read_report
-from grader.prices import simulate_prices, write_days
+from grader.presets.homework.prices import simulate_prices, write_days
 from leaderboard import create_app
 from tests import handins
 from tests.course.support import group, reports, scripted_zip, upload_zip, work
@@ -88,7 +89,7 @@ def test_the_report_is_found_in_a_zipped_folder(ta, course, sample):
         archive.writestr("work/hw4_r6/hw4_r6.py", handins.source("r6"))
         archive.writestr("work/hw4_r6/hw4_r6.pdf", report)
     submission = upload_zip(course, "r6", packed.getvalue())
-    aid, _ = read_report(read_handin(packed.getvalue(), "r6", Limits()).files, "r6")
+    aid, _ = read_report(read_handin(packed.getvalue(), "r6", Assignment()).files, "r6")
     assert ta.get(f"/staff/submissions/{submission}/download", query_string={"report": aid.file}).data == report
 
 
@@ -192,9 +193,9 @@ def test_hidden_days_are_replaced_and_added(ta, course):
         form_on(ta, "/staff/upload", "hidden")(file=file(prices, "new.csv"), public="0", **send)
     )
     assert form_on(ta, "/staff/upload", "hidden")(file=file(prices, "new.csv"), **send).status_code == 200
-    assert list(course.hidden_in_force().public[0].prices) == list(days.public[0].prices)
+    assert list(task_in_force(course.database).hidden.public[0].prices) == list(days.public[0].prices)
     form_on(ta, "/staff/upload", "hidden")(file=file(prices, "new.csv"), item="add", private="2", confirmed="on")
-    assert len(course.hidden_in_force().private) == 3
+    assert len(task_in_force(course.database).hidden.private) == 3
 
 
 def test_a_filled_gradebook_comes_with_who_was_left_out(ta, course, sample):

@@ -112,7 +112,7 @@ def test_a_students_text_stays_text_and_their_file_is_no_page(course, r1):
 def test_the_kit_has_the_students_id_and_the_training_file(course, r1):
     with zipfile.ZipFile(io.BytesIO(r1.get("/me/kit.zip").data)) as kit:
         assert b"def hw4_r1_demo" in kit.read("hw4_r1.py")
-        assert kit.read("apple_price_close.csv") == course.training().content
+        assert kit.read("apple_price_close.csv") == course.with_hidden_in_force().training.content
 
 
 def test_private_results_change_no_page_until_they_are_published(course, r1):

@@ -13,8 +13,9 @@ import pytest
 from playwright.sync_api import expect
 
 from grader.course.folder import create_course
-from grader.homework import KINDS
-from grader.prices import simulate_prices
+from grader.presets.homework.names import KINDS
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.task import Homework
 from tests.course.support import STORED_RULES
 from tests.handins import handin, right_mse
 from tests.leaderboard.support import SCREENS
@@ -46,7 +47,7 @@ def move_deadline(folder, **from_now):
 
 @pytest.fixture
 def folder(tmp_path):
-    create_course(tmp_path / "course", PRICES, STORED_RULES)
+    create_course(tmp_path / "course", Homework.of(PRICES, STORED_RULES))
     set_rule(tmp_path / "course", "first_minute", FIRST_MINUTE)
     set_rule(tmp_path / "course", "review_ratio", 0.5)  # Over so few minutes, luck beats the last price.
     set_rule(tmp_path / "course", "late_days", 0)

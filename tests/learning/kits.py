@@ -2,7 +2,7 @@
 
 from grader.assignment import Assignment
 from grader.files.zip_writing import zipped
-from grader.kit import kit_files
+from grader.presets.homework.kit import kit_files
 
 _OUTPUT = "Dense(1)(hidden)"
 _ZERO = 'Dense(1, kernel_initializer="zeros"{})(hidden)'

@@ -9,13 +9,13 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from grader.homework import KINDS, TRAINING_FILE
-from grader.prices import simulate_prices, split_prices
+from grader.presets.homework.baselines import best_forecasts
+from grader.presets.homework.names import KINDS, TRAINING_FILE
+from grader.presets.homework.planting import control_for, plant_in
+from grader.presets.homework.prices import simulate_prices, split_prices
+from grader.presets.homework.timeline import timeline_of
 from grader.results import Learned
-from grader.scoring import timeline_of
-from grader.scoring.baselines import best_forecasts, mse_of
 from grader.scoring.leads import is_beyond_luck
-from grader.scoring.planting import control_for, plant_in
 from tests.learning.kits import edited_script
 
 DAYS = 14, 2, 3
@@ -41,7 +41,7 @@ def forecasts(name, training, timeline, kinds=KINDS):
 
 
 def ratio(made, timeline):
-    return mse_of(made, timeline) / mse_of(timeline.prices()[1], timeline)
+    return timeline.steps.error(made) / timeline.steps.naive_error
 
 
 def learning_checks(training):

@@ -17,6 +17,7 @@ from tests.course.support import (
     new_course,
     prices,
     ranked,
+    replace_hidden,
     student_id,
     upload,
     view,
@@ -63,7 +64,7 @@ def test_new_days_and_a_new_scoring_rule_train_nothing_for_the_check_but_a_regra
     grade(course)
     close(course)
     assert scripted.take_steps("r1")["prepare"] == 3
-    course.replace_hidden(prices(private_days=2).hidden)
+    replace_hidden(course, prices(private_days=2).hidden)
     work(course)
     assert scripted.take_steps("r1") == {"private": 1, "literal": 1}
     monkeypatch.setattr(pipeline, "SCORING_VERSION", pipeline.SCORING_VERSION + 1)
@@ -118,7 +119,7 @@ def test_a_simulated_course_measures_learning_on_its_own_days_until_they_are_rep
         grade(course)
         close(course)
         assert (mlp_points(course), scripted.take_steps("r1")["prepare"]) == ({"r1": 25}, 1)
-        course.replace_hidden(prices(seed=2).hidden)
+        replace_hidden(course, prices(seed=2).hidden)
         work(course)
         assert snapshot(course.database).public_board.rankings["MLP"].baseline("best") is None
         assert scripted.take_steps("r1")["learning"] == 1
@@ -134,7 +135,7 @@ def test_points_by_baselines_depend_on_no_classmate(tmp_path, scripted):
             hand_in(course, name, (ratio, ratio))
             grade(course)
         assert mlp_points(course) == {"all": 30, "two": 27, "one": 21, "none": 18}
-        edit_rules(course, "beat_linear = 0.1", "beat_linear = 0.9")
+        edit_rules(course, "beat_statistical = 0.1", "beat_statistical = 0.9")
         with pytest.raises(InputError, match="add up to more than 1"):
             course.sync()
 

@@ -8,14 +8,26 @@ import pytest
 
 from grader.assignment import NEW_COURSE
 from grader.course import lifecycle
+from grader.course.editions import task_in_force
 from grader.course.snapshot import snapshot
 from grader.course.staff import decisions
-from grader.prices import simulate_prices, write_days
-from grader.scoring import timeline_of
+from grader.presets.homework.lookups import holds_a_run
+from grader.presets.homework.prices import simulate_prices, write_days
+from grader.presets.homework.timeline import timeline_of
 from grader.scoring.leads import is_beyond_luck
-from grader.scoring.lookups import holds_a_run
 from tests.course.fixtures import course, scripted
-from tests.course.support import grade, hand_in, new_course, prices, reports, student_id, upload, view, work
+from tests.course.support import (
+    grade,
+    hand_in,
+    new_course,
+    prices,
+    replace_hidden,
+    reports,
+    student_id,
+    upload,
+    view,
+    work,
+)
 
 __all__ = ["course", "scripted"]
 PRICES = simulate_prices(5, 4, 1, 1)
@@ -66,7 +78,7 @@ def test_the_training_file_and_weights_hold_no_run():
 
 def test_a_zip_with_hidden_prices_is_held_whatever_it_scores_and_the_private_ones_tell_nothing(tmp_path, scripted):
     with new_course(tmp_path / "course", NEW_COURSE) as course:
-        hidden = course.hidden_in_force()
+        hidden = task_in_force(course.database).hidden
         public = upload(course, "r1", table=hidden.public[0].prices.tolist())
         private = upload(course, "r2", table=hidden.private[0].prices.tolist())
         later = upload(course, "r1")
@@ -98,6 +110,6 @@ def test_a_hold_beside_another_upload_outlasts_new_days_in_a_closed_course(cours
     upload(course, "r1", (0.99, 0.99))
     work(course)
     lifecycle.close(course.database, "TA")
-    course.replace_hidden(prices(private_days=2).hidden)
+    replace_hidden(course, prices(private_days=2).hidden)
     work(course)
     assert reports(course)["r1"].work.outcome.held == ["MLP"]

@@ -8,12 +8,15 @@ import zipfile
 
 import pytest
 
-from grader.assignment import NEW_COURSE, Assignment, Limits, Scoring
+from grader.assignment import NEW_COURSE, Assignment, Scoring
+from grader.contracts.sandboxes import Sandboxes
 from grader.files.zip_writing import zipped
-from grader.intake.preview import quick_findings
-from grader.kit import kit_files, students_wheel
-from grader.pipeline import Sandboxes, dry_run
-from grader.prices import read_training, simulate_prices
+from grader.kit import students_wheel
+from grader.pipeline.dry_run import dry_run
+from grader.pipeline.preview import quick_findings
+from grader.presets.homework.kit import kit_files
+from grader.presets.homework.prices import HiddenDays, read_training, simulate_prices
+from grader.presets.homework.task import Homework
 from tests.learning.kits import EDITS, edited_kit
 
 TRAINING = simulate_prices(2**127 + 5, 8, 1, 0).training
@@ -22,7 +25,7 @@ SCRIPT = KIT["hw4_r1.py"].decode()
 
 
 def is_the_kit(archive, student="r1"):
-    return "starter-kit" in {item.code for item in quick_findings(archive, student, Limits())}
+    return "starter-kit" in {item.code for item in quick_findings(archive, student, Assignment())}
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,12 @@ def test_the_students_wheel_installs_and_checks_a_zip_and_has_no_reference(tmp_p
 def test_a_sound_learner_earns_all_and_shipped_weights_nothing(backend, monkeypatch, name, credit):
     monkeypatch.setattr(sys.modules["grader.pipeline.dry_run"], "PRACTICE", "0")  # Near the shipped weights.
     with Sandboxes(backend, Assignment(scoring=Scoring(first_minute=240))) as sandboxes:
-        run = dry_run(edited_kit(name, TRAINING), f"{name}1", TRAINING, sandboxes, practice=True)
+        run = dry_run(
+            edited_kit(name, TRAINING),
+            f"{name}1",
+            Homework(sandboxes.assignment, TRAINING, HiddenDays((), (), ())),
+            sandboxes,
+            practice=True,
+        )
     assert {kind: it.credit for kind, it in run.learning.items()} == {"MLP": credit, "LSTM": credit}
     assert run.learning["MLP"].ratio < 0.85

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from grader.prices import read_training, simulate_prices
-from grader.prices.pattern import Pattern
+from grader.presets.homework.baselines import best_forecasts, has_pattern, linear_forecasts
+from grader.presets.homework.planting import control_for, plant_in
+from grader.presets.homework.prices import read_training, simulate_prices
+from grader.presets.homework.prices.pattern import Pattern
+from grader.presets.homework.timeline import Timeline, timeline_of
 from grader.results import Learned
-from grader.scoring import Timeline, timeline_of
-from grader.scoring.baselines import best_forecasts, has_pattern, linear_forecasts, mse_of
-from grader.scoring.planting import control_for, plant_in
 
 TRAINING = simulate_prices(3, 8, 1, 0).training
 
@@ -16,7 +16,7 @@ TRAINING = simulate_prices(3, 8, 1, 0).training
 def ratios(prices, training=None):
     timeline = timeline_of(prices.training, prices.hidden, "public", 1)
     made = best_forecasts(prices.pattern, timeline), linear_forecasts(training or prices.training, timeline)
-    return [mse_of(each, timeline) / mse_of(timeline.prices()[1], timeline) for each in made]
+    return [timeline.steps.error(each) / timeline.steps.naive_error for each in made]
 
 
 @pytest.mark.parametrize("secret", "abcdef")

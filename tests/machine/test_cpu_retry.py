@@ -3,10 +3,10 @@
 import pytest
 
 from grader.assignment import Assignment
-from grader.intake import read_handin
-from grader.pipeline import Sandboxes
-from grader.pipeline.attempts import train
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.attempts import train
+from grader.contracts.csv_demo.reading import read_handin
+from grader.contracts.sandboxes import Sandboxes
+from grader.presets.homework.prices import simulate_prices
 from grader.sandbox import open_backend
 from tests.handins import handin
 
@@ -40,7 +40,7 @@ class WithACard:
 )
 def test_the_device_that_gets_further_counts(options, models, codes):
     assignment = Assignment.model_validate({"training": {"runtime": "2018"}})
-    code = read_handin(handin(**{"top": ON_A_CARD, "edits": [FLAT], **options}), "s1", assignment.limits)
+    code = read_handin(handin(**{"top": ON_A_CARD, "edits": [FLAT], **options}), "s1", assignment)
     with Sandboxes(WithACard(), assignment) as sandboxes:
         run = train(code, "s1", simulate_prices(1, 3, 1, 0).training, sandboxes, lambda stage: None)
     assert (len(run.models), {item.code for item in run.findings}) == (models, codes)

@@ -6,8 +6,9 @@ from contextlib import closing
 import pytest
 
 from grader.assignment import Assignment
-from grader.pipeline import Sandboxes, prepare
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.sandboxes import Sandboxes
+from grader.presets.homework.prices import simulate_prices
 from grader.runtimes import image
 from grader.sandbox import docker, gpus, open_backend
 from grader.sandbox.asking import answer_of

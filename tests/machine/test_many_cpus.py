@@ -6,8 +6,9 @@ from contextlib import closing
 import pytest
 
 from grader.assignment import Assignment
-from grader.pipeline import Sandboxes, prepare
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.sandboxes import Sandboxes
+from grader.presets.homework.prices import simulate_prices
 from tests.handins import handin
 from tests.machine.accidents import with_256_cpus
 from tests.sandbox.programs import QUOTA, line

@@ -8,8 +8,10 @@ import psutil
 import pytest
 
 from grader.assignment import Assignment
-from grader.pipeline import Sandboxes, prepare, score
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.csv_demo.walk import score
+from grader.contracts.sandboxes import Sandboxes
+from grader.presets.homework.prices import simulate_prices
 from tests.handins import handin
 from tests.sandbox.programs import paused
 

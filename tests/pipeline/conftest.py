@@ -3,9 +3,11 @@ from dataclasses import dataclass
 import pytest
 
 from grader.assignment import Assignment, Scoring
-from grader.pipeline import Sandboxes, prepare, score
-from grader.pipeline.bundle import Bundle
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.bundle import Bundle
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.csv_demo.walk import score
+from grader.contracts.sandboxes import Sandboxes
+from grader.presets.homework.prices import simulate_prices
 from grader.results import Preparation, Walk
 from tests.handins import handin, right_mse
 
@@ -50,7 +52,7 @@ class Graded:
         assert set(self.scores) == set(kinds), self.findings
         for kind in kinds:
             right = right_mse(PRICES.training.days[-1], PRICES.hidden.public[0], kind, lag, self.first_minute)
-            assert self.scores[kind].mse == pytest.approx(right, rel=rel)
+            assert self.scores[kind].error == pytest.approx(right, rel=rel)
             assert self.scores[kind].coverage == 1
 
 

@@ -7,10 +7,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from grader import pipeline
 from grader.assignment import Assignment, Scoring
+from grader.contracts.csv_demo import literal
+from grader.contracts.csv_demo import preparation as preparing
+from grader.contracts.csv_demo import walk as walking
+from grader.contracts.sandboxes import Sandboxes
+from grader.pipeline.dry_run import dry_run
+from grader.presets.homework.task import Homework
+from grader.presets.homework.timeline import Timeline, timeline_of
 from grader.results import Stage
-from grader.scoring import Timeline, timeline_of
 from tests.course.support import ScriptedPipeline, scripted_zip
 from tests.handins import handin
 
@@ -18,8 +23,8 @@ FIRST_MINUTE = 386
 RULES = Assignment(scoring=Scoring(first_minute=FIRST_MINUTE))
 PREPARING = [
     Stage.PREPROCESSING,
-    Stage.TRAINING_MLP,
-    Stage.TRAINING_LSTM,
+    "training MLP",
+    "training LSTM",
     Stage.CHECKING_MODELS,
     Stage.REHEARSING,
 ]
@@ -31,13 +36,13 @@ def run(request, prices):
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "scripted":
             ScriptedPipeline(patch)
-            archive, sandboxes = scripted_zip("s1", (1.5, None), None), pipeline.Sandboxes(None, RULES)
+            archive, sandboxes = scripted_zip("s1", (1.5, None), None), Sandboxes(None, RULES)
         else:
             archive = handin(encode="assert p.max() < 20000\nx, y = slide(p)", train="assert model_type == 'MLP'")
             sandboxes = request.getfixturevalue("warm")
             patch.setattr(sandboxes, "assignment", RULES)
         stages = []
-        preparation, bundle = pipeline.prepare(archive, "s1", prices.training, sandboxes, stages.append)
+        preparation, bundle = preparing.prepare(archive, "s1", prices.training, sandboxes, stages.append)
         yield SimpleNamespace(
             archive=archive, sandboxes=sandboxes, stages=stages, preparation=preparation, bundle=bundle
         )
@@ -51,14 +56,19 @@ def assert_only_the_mlp_is_scored(scores, timeline):
     assert list(scores) == ["MLP"]
     score, (truth, last) = scores["MLP"], timeline.prices()
     assert (len(score.forecasts), score.coverage) == (391 - FIRST_MINUTE, 1)
-    assert score.mse == pytest.approx(np.mean((np.array(score.forecasts) - truth) ** 2))
-    assert score.last_price_mse == pytest.approx(np.mean((last - truth) ** 2))
+    assert score.error == pytest.approx(np.mean((np.array(score.forecasts) - truth) ** 2))
+    assert score.naive_error == pytest.approx(np.mean((last - truth) ** 2))
 
 
 def test_the_steps_take_the_same_arguments(run):
     assert {
-        name: list(signature(getattr(pipeline, name)).parameters)
-        for name in ("prepare", "score", "score_training_day", "literal_losses")
+        name: list(signature(getattr(module, name)).parameters)
+        for module, name in (
+            (preparing, "prepare"),
+            (walking, "score"),
+            (walking, "score_training_day"),
+            (literal, "literal_losses"),
+        )
     } == {
         "prepare": ["archive", "student", "training", "sandboxes", "on_stage"],
         "score": ["bundle", "training", "hidden", "part", "sandboxes"],
@@ -76,13 +86,13 @@ def test_preparing_reports_its_stages_and_says_why_a_model_is_not_ready(run):
 
 def test_what_is_no_zip_gives_a_finding_and_runs_nothing(run, prices):
     stages = []
-    preparation, bundle = pipeline.prepare(b"no zip", "s1", prices.training, run.sandboxes, stages.append)
+    preparation, bundle = preparing.prepare(b"no zip", "s1", prices.training, run.sandboxes, stages.append)
     assert (bundle, stages, preparation.ready, preparation.environment) == (None, [], (), None)
     assert len(errors(preparation.findings)) == 1
 
 
 def test_a_walk_scores_the_assignments_minutes(run, prices):
-    walk = pipeline.score(run.bundle, prices.training, prices.hidden, "public", run.sandboxes)
+    walk = walking.score(run.bundle, prices.training, prices.hidden, "public", run.sandboxes)
     assert_only_the_mlp_is_scored(walk.scores, timeline_of(prices.training, prices.hidden, "public", FIRST_MINUTE))
     assert (walk.findings, walk.staff_notes) == ((), ())
 
@@ -91,7 +101,7 @@ def test_a_failure_on_hidden_days_is_a_fixed_message_and_a_note_for_staff(run, p
     huge = replace(
         prices.hidden, private=tuple(replace(day, prices=day.prices * 1000) for day in prices.hidden.private)
     )
-    walk = pipeline.score(run.bundle, prices.training, huge, "private", run.sandboxes)
+    walk = walking.score(run.bundle, prices.training, huge, "private", run.sandboxes)
     assert walk.scores == {}
     assert [(item.code, item.model, item.found) for item in walk.findings] == [
         ("hidden-failure", "MLP", "Scoring failed on the private days.")
@@ -100,12 +110,12 @@ def test_a_failure_on_hidden_days_is_a_fixed_message_and_a_note_for_staff(run, p
 
 
 def test_only_a_ready_model_has_a_literal_figure(run, prices):
-    assert list(pipeline.literal_losses(run.bundle, prices.training, prices.hidden, run.sandboxes)) == ["MLP"]
+    assert list(literal.literal_losses(run.bundle, prices.training, prices.hidden, run.sandboxes)) == ["MLP"]
 
 
 def test_a_dry_run_times_its_stages_and_scores_the_last_training_day(run, prices):
     stages, days = [], prices.training.days
-    dry = pipeline.dry_run(run.archive, "s1", prices.training, run.sandboxes, stages.append)
+    dry = dry_run(run.archive, "s1", Homework.of(prices, RULES), run.sandboxes, stages.append)
     assert stages == [*PREPARING, Stage.SCORING_TRAINING_DAY]
     assert list(dry.seconds) == [Stage.STARTING, *stages]
     assert errors(dry.findings) == [("crash", "LSTM")]

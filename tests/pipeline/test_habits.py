@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from grader.pipeline import score
-from grader.pipeline.bundle import Bundle
+from grader.contracts.csv_demo.bundle import Bundle
+from grader.contracts.csv_demo.walk import score
 from tests.handins import source
 
 pytestmark = pytest.mark.slow

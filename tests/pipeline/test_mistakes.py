@@ -2,8 +2,8 @@
 
 import pytest
 
-from grader.pipeline.bundle import Bundle
-from grader.scoring.decoy import decoy_step
+from grader.contracts.csv_demo.bundle import Bundle
+from grader.contracts.csv_demo.decoy import decoy_step
 from tests.handins import PREAMBLE, source
 
 BOTH, NEITHER = ("MLP", "LSTM"), ()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from grader.pipeline import score
+from grader.contracts.csv_demo.walk import score
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grader.assignment import Assignment
-from grader.pipeline import prepare
+from grader.contracts.csv_demo.preparation import prepare
 from tests.handins import SHARES, handin
 
 MIN_MAX = "x, y = slide((p - p.min()) / (p.max() - p.min()))"

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from grader.assignment import Assignment, Scoring
-from grader.pipeline import Sandboxes, literal_losses, score
-from grader.pipeline.bundle import Bundle, Method
+from grader.contracts.csv_demo.bundle import Bundle, Method
+from grader.contracts.csv_demo.literal import literal_losses
+from grader.contracts.csv_demo.walk import score
+from grader.contracts.sandboxes import Sandboxes
 from grader.runner import frames
 
 FIRST_MINUTE = 384

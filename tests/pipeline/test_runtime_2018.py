@@ -3,7 +3,9 @@
 import pytest
 
 from grader.assignment import Assignment, Scoring, Training
-from grader.pipeline import Sandboxes, prepare, score
+from grader.contracts.csv_demo.preparation import prepare
+from grader.contracts.csv_demo.walk import score
+from grader.contracts.sandboxes import Sandboxes
 from grader.sandbox import open_backend
 from tests.handins import handin, right_mse
 
@@ -45,7 +47,7 @@ def grade(backend, prices, edits=(), **options):
     with Sandboxes(backend, ASSIGNMENT) as sandboxes:
         preparation, bundle = prepare(handin(edits=edits, **options), "s1", prices.training, sandboxes)
         walk = score(bundle, prices.training, prices.hidden, "public", sandboxes) if bundle else None
-    return preparation, {kind: result.mse for kind, result in walk.scores.items()} if walk else {}
+    return preparation, {kind: result.error for kind, result in walk.scores.items()} if walk else {}
 
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "docker"])

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from grader.assignment import Limits
-from grader.pipeline.bundle import Method
-from grader.pipeline.preprocessing import Preprocessing
-from grader.pipeline.speedups import fastest_method
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.bundle import Method
+from grader.contracts.csv_demo.decoy import DayFiles, Extent
+from grader.contracts.csv_demo.preprocessing import Preprocessing
+from grader.contracts.csv_demo.speedups import fastest_method
+from grader.presets.homework.prices import simulate_prices
 from grader.runner import workdir
 from grader.runner.walker import Walker
-from grader.scoring.decoy import DayFiles, Extent
 
 PRICES = simulate_prices(2**127 + 11, 3, 1, 0)
 STEPS = 5

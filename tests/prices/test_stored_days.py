@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import InputError
-from grader.prices import Day, read_days, write_days
+from grader.presets.homework.prices import Day, read_days, write_days
 from tests.prices.samples import content_of, make_days, values
 
 

@@ -15,9 +15,9 @@ from typer.testing import CliRunner
 
 from grader.assignment import Assignment
 from grader.cli import app
+from grader.contracts.sandboxes import Sandboxes
 from grader.errors import Fault, InputError
 from grader.intake.handin import Program
-from grader.pipeline.sandboxes import Sandboxes
 from grader.sandbox import docker, gpus, open_backend
 from grader.sandbox.interface import Busy
 from tests.handins import handin
@@ -144,7 +144,7 @@ def test_a_students_check_fetches_no_cuda(monkeypatch, engine_with_cards, tmp_pa
 
     monkeypatch.setenv("GRADER_SANDBOX", "docker")
     monkeypatch.setattr(docker, "cuda_image", lambda *_: pytest.fail("The CUDA image was asked for."))
-    monkeypatch.setattr("grader.pipeline.dry_run", dry_run)
+    monkeypatch.setattr("grader.pipeline.dry_run.dry_run", dry_run)
     (tmp_path / "hw4_s1.zip").write_bytes(handin())
     with pytest.raises(Reached, match="docker"):
         CliRunner().invoke(app, ["check", str(tmp_path / "hw4_s1.zip")], catch_exceptions=False)

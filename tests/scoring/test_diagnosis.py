@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from grader.findings import catalogue
-from grader.prices import simulate_prices
-from grader.scoring import timeline_of
-from grader.scoring.diagnosis import Cause, diagnose
+from grader.presets.homework.diagnosis import diagnose
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.timeline import timeline_of
+from grader.scoring.diagnosis import Cause
 
 
 class Days:

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.prices import simulate_prices
+from grader.contracts.csv_demo.decoy import DayFiles, Extent, decode
+from grader.presets.homework.prices import simulate_prices
+from grader.presets.homework.timeline import Timeline
 from grader.runner.capture import CapturedTable
 from grader.runner.rows import Run
 from grader.runner.walker import find_row
-from grader.scoring import Timeline, decode, score_forecasts
-from grader.scoring.decoy import DayFiles, Extent
 
 PRICES = simulate_prices(2**127 + 9, 3, 1, 0)
 DAY = PRICES.hidden.public[0]
@@ -69,5 +69,5 @@ def test_the_score_is_the_same_under_any_affine_scaling_and_row_order(minutes, s
 
     forecasts = [forecast(minute, steps, order=order, **encoding) for minute in minutes]
 
-    right = score_forecasts(in_dollars, timeline).mse
-    assert score_forecasts(forecasts, timeline).mse == pytest.approx(right, rel=1e-4, abs=1e-9)
+    right = timeline.steps.score(in_dollars).error
+    assert timeline.steps.score(forecasts).error == pytest.approx(right, rel=1e-4, abs=1e-9)

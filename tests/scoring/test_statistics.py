@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from grader.scoring.metrics import METRICS
 from grader.scoring.statistics import Bootstrap, count_tied, mean_of
+from grader.scoring.steps import Steps
 
 MINUTES = 778
 
@@ -14,7 +16,7 @@ class Market:
         self.volatility = 0.1 * np.exp(0.35 * self.drift(0.95))
         self.last = np.full(MINUTES, 150.0)
         self.truth = self.last + self.volatility * self.random.standard_t(6, MINUTES) / np.sqrt(1.5)
-        self.bootstrap = Bootstrap(self.truth, self.last)
+        self.bootstrap = Bootstrap(Steps((), self.truth, self.last, METRICS["mse"], 15))
 
     def drift(self, memory):
         shocks = self.random.randn(MINUTES + 99) * np.sqrt(1 - memory**2)
@@ -68,7 +70,7 @@ def test_one_wild_forecast_buys_no_tie_and_changes_nobody_elses(miss):
 def test_a_wild_forecast_that_meets_a_jump_in_the_price_buys_no_tie():
     market = Market(0)
     market.truth[100] += 1.5
-    market.bootstrap = Bootstrap(market.truth, market.last)
+    market.bootstrap = Bootstrap(Steps((), market.truth, market.last, METRICS["mse"], 15))
     field = [market.model(ratio) for ratio in (1.001, 1.002, 1.3)]
     forecasts = market.forecasts(1.001)
     forecasts[100] += 5
@@ -79,7 +81,7 @@ def test_a_wild_forecast_that_meets_a_jump_in_the_price_buys_no_tie():
 def test_identical_forecasts_tie_and_have_one_interval_on_every_run():
     market = Market(0)
     forecasts = market.forecasts(1.02)
-    twins = [Bootstrap(market.truth, market.last).estimate(forecasts) for _ in range(3)]
+    twins = [Bootstrap(Steps((), market.truth, market.last, METRICS["mse"], 15)).estimate(forecasts) for _ in range(3)]
     assert len({twin.interval for twin in twins}) == 1
     assert tied([*twins, market.model(2)]) == twins
 
@@ -111,7 +113,7 @@ def test_the_mean_of_two_models_is_narrower_only_if_they_err_apart():
 def test_a_price_that_moves_once_still_gives_finite_figures(minutes):
     last = np.full(minutes, 10.0)
     truth = last + (np.arange(minutes) == 1)
-    bootstrap = Bootstrap(truth, last)
+    bootstrap = Bootstrap(Steps((), truth, last, METRICS["mse"], 15))
     perfect, off = bootstrap.estimate(truth), bootstrap.estimate(last + 3)
     assert perfect.interval == (0, 0)
     assert np.isfinite(off.interval).all()

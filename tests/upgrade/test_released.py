@@ -54,7 +54,7 @@ def table(text):
 
 def rows(board):
     return {
-        contest: [[row.name, row.rank, row.mse, row.tied_with_leader, *row.interval] for row in ranking.rows]
+        contest: [[row.name, row.rank, row.error, row.tied_with_leader, *row.interval] for row in ranking.rows]
         for contest, ranking in board.rankings.items()
     }
 
@@ -100,7 +100,9 @@ def test_an_upgrade_that_scores_otherwise_is_only_a_draft(released, scripted, tm
     held = made_by(released, tmp_path / "course", "published", "sqlite")
     del held["tokens"]
     score = scripted.score
-    monkeypatch.setattr("grader.pipeline.score", lambda bundle, *rest: score(bundle.replace(b"1.5]", b"9.5]"), *rest))
+    monkeypatch.setattr(
+        "grader.contracts.csv_demo.walk.score", lambda bundle, *rest: score(bundle.replace(b"1.5]", b"9.5]"), *rest)
+    )
     with Course(tmp_path / "course") as course:
         grade(course)
         assert holds(course) == held

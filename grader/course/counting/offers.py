@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import func, select, true
 from sqlalchemy.orm import Session
 
+from grader.assignment import Assignment
 from grader.course.counting.lateness import Timing, days_late
 from grader.course.counting.rule import Act, Candidate, History, Offer, Verdict
 from grader.course.jobs.conditions import has_public_verdict
@@ -20,7 +21,6 @@ from grader.course.store.schema import (
     Submission,
     now,
 )
-from grader.homework import KINDS
 
 _TIMING = (
     *(Submission.id, Submission.archive, Submission.source, Submission.received_at, Submission.days_late),
@@ -52,6 +52,7 @@ def last_acted(session: Session, student_id: int) -> datetime | None:
 def histories(session: Session, only: int | None = None) -> dict[int, History]:
     """By student. An offer belongs to a submission, so it follows when that moves to another student."""
     settings = session.get_one(Settings, 1)
+    rules = settings.rules
     theirs = (true() if only is None else Submission.student_id == only) & (Submission.source != Source.DRY_RUN)
     timings: dict[tuple[int, datetime | None], list[Timing]] = defaultdict(list)
     rows = (
@@ -74,9 +75,9 @@ def histories(session: Session, only: int | None = None) -> dict[int, History]:
         .where(Job.edition_key.not_in({settings.edition_key} - {settings.board_edition_key}))
         .order_by(Job.edition_key == settings.board_edition_key, Job.id)
     )
-    verdicts = {submission: _verdict(models) for submission, models in session.execute(results)}
+    verdicts = {submission: _verdict(models, rules) for submission, models in session.execute(results)}
 
-    found, schedule = {}, settings.rules.schedule
+    found, schedule = {}, rules.schedule
     for (student, extension), own in timings.items():
         late = days_late(own, schedule, extension)
         candidates = {
@@ -92,5 +93,5 @@ def histories(session: Session, only: int | None = None) -> dict[int, History]:
     return found
 
 
-def _verdict(scored_models: int) -> Verdict:
-    return Verdict.COMPLETE if scored_models == len(KINDS) else Verdict.PARTIAL if scored_models else Verdict.FAILED
+def _verdict(scored: int, rules: Assignment) -> Verdict:
+    return Verdict.COMPLETE if scored == len(rules.models) else Verdict.PARTIAL if scored else Verdict.FAILED

@@ -7,7 +7,6 @@ from grader.course.counting.offers import histories
 from grader.course.jobs.conditions import has_job, has_public_score, has_public_verdict, may_count, takes_learning_check
 from grader.course.learning import has_learning_check
 from grader.course.store.schema import Entry, Exclusion, Job, JobState, Settings, Source, Submission, now
-from grader.homework import KINDS
 
 
 def recount(session: Session, settings: Settings, only: int | None) -> None:
@@ -44,7 +43,7 @@ def _is_whole(session: Session, settings: Settings) -> bool:
     )
     excluded = select(func.count()).where(Exclusion.submission_id == Submission.id).correlate(Submission)
     lost = select(Submission.id).join(Entry, Entry.submission_id == Submission.id).where(shown, ~current)
-    return session.scalar(lost.where(excluded.scalar_subquery() < len(KINDS)).limit(1)) is None
+    return session.scalar(lost.where(excluded.scalar_subquery() < len(settings.rules.models)).limit(1)) is None
 
 
 def _enqueue(session: Session, settings: Settings, among: ColumnElement[bool]) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from grader.course.changes import COMMAND_LINE, changing
 from grader.course.counting.offers import history_of
 from grader.course.editions import rules_in_force
-from grader.course.filing import shipped
 from grader.course.filing.arrivals import Arrival, Downloaded, Finder, Loose, Receipt, is_labelled
 from grader.course.filing.downloads import file_downloaded
 from grader.course.filing.loose import INBOX, file_loose
@@ -17,6 +16,7 @@ from grader.course.folder import Course
 from grader.course.store.database import Database, digest_of
 from grader.course.store.schema import Submission
 from grader.errors import InputError
+from grader.presets import shipped
 from grader.wording.plural import count
 
 

@@ -3,12 +3,11 @@
 from grader.course.changes import GRADER, Change, changing
 from grader.course.counting.offers import history_of, offer
 from grader.course.counting.rule import Act
-from grader.course.filing import shipped
+from grader.course.editions import task_of
 from grader.course.roster.enrolment import enrol, submit
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database, put_blob
-from grader.errors import InputError
-from grader.intake import zip_folder
+from grader.presets import shipped
 
 
 def ensure_reference(database: Database) -> None:
@@ -20,11 +19,9 @@ def ensure_reference(database: Database) -> None:
 
 def offer_reference(change: Change) -> None:
     session, name = change.session, shipped.REFERENCE_ID
-    if not shipped.REFERENCE.is_dir():
-        raise InputError(
-            "This is the students' copy of the grader. It has no reference solution, so it runs no course."
-        )
+    task = task_of(session, change.settings.edition, with_hidden=False)
     reference = enrol(session, name, is_reference=True)
-    submission = submit(session, reference, f"hw4_{name}.zip", put_blob(session, zip_folder(shipped.REFERENCE)))
+    file_name = f"{task.assignment.hand_in.name}_{name}.zip"
+    submission = submit(session, reference, file_name, put_blob(session, task.reference()))
     if history_of(session, reference.id).expected != submission.id:
         offer(session, Act.NAMED, submission.id)

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import get_args
 
+from grader.assignment import Assignment
 from grader.course.changes import Change, changing
 from grader.course.grades.points import most_by_item
 from grader.course.roster.enrolment import get_student, student_named
@@ -14,7 +14,6 @@ from grader.course.store.schema import Entry, Mark, MarkItem, now
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
 
-ITEMS: tuple[MarkItem, ...] = get_args(MarkItem)
 MAX_REASON = 2000
 
 
@@ -34,11 +33,11 @@ class MarksReport:
     """Rows without a mark, which change nothing."""
 
 
-def parse_item(text: str) -> MarkItem:
-    for item in ITEMS:
+def parse_item(text: str, rules: Assignment) -> MarkItem:
+    for item in (items := most_by_item(rules)):
         if item.casefold() == text.strip().casefold():
             return item
-    raise InputError(f"{shown(text)} cannot be marked. Choose one of {', '.join(ITEMS)}.")
+    raise InputError(f"{shown(text)} cannot be marked. Choose one of {', '.join(items)}.")
 
 
 def parse_points(text: str) -> float:
@@ -53,15 +52,17 @@ def set_mark(
 ) -> str:
     """The report's mark may have a comment. Any other is an override, and needs a reason. Returns what changed."""
     with changing(database, by, student_id) as change:
-        _require_as_seen(change, student_id, parse_item(item), seen)
-        return _set(change, student_id, parse_item(item), points, reason)
+        item = parse_item(item, change.settings.rules)
+        _require_as_seen(change, student_id, item, seen)
+        return _set(change, student_id, item, points, reason)
 
 
 def clear_mark(database: Database, student_id: int, item: str, by: str, seen: Seen | None = None) -> bool:
     """Whether there was one."""
     with changing(database, by, student_id) as change:
-        _require_as_seen(change, student_id, parse_item(item), seen)
-        if mark := change.session.get(Mark, (student_id, parse_item(item))):
+        item = parse_item(item, change.settings.rules)
+        _require_as_seen(change, student_id, item, seen)
+        if mark := change.session.get(Mark, (student_id, item)):
             change.record("cleared a mark", student_id, f"{mark.item}, which was {mark.points:g}")
             change.session.delete(mark)
         return mark is not None
@@ -114,7 +115,7 @@ def _require_as_seen(change: Change, student_id: int, item: MarkItem, seen: Seen
 
 
 def _set(change: Change, student_id: int, item: MarkItem, points: float, reason: str) -> str:
-    most = most_by_item(change.settings.rules.points)[item]
+    most = most_by_item(change.settings.rules)[item]
     if not 0 <= points <= most:
         raise InputError(f"The mark for {item} must be from 0 to {most:g}, not {points:g}. [points] sets the most.")
     reason = tidy_reason(reason, needed_for=None if item == "report" else "An override")

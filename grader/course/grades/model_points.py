@@ -1,13 +1,14 @@
 """One model's points: a part for its score, by rank or by baselines, and a part for what it learns."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from grader.assignment import Points
+from grader.assignment import Assignment, Points
 from grader.course.members import Work
 from grader.course.ranks.boards import Board
 from grader.course.ranks.ranking import Ranking, Row
-from grader.homework import Kind
+from grader.presets.task import Level
 from grader.results import FULL_AT, Learned
+from grader.terms import Kind
 
 
 class Earned(NamedTuple):
@@ -15,13 +16,15 @@ class Earned(NamedTuple):
     why: str
 
 
-def for_model(work: Work, row: Row, kind: Kind, board: Board, rule: Points) -> Earned:
+def for_model(work: Work, row: Row, kind: Kind, board: Board, rules: Assignment) -> Earned:
+    rule, most = rules.points, rules.model_points[kind]
     if not rule.kit_earns_points and any(item.code == "starter-kit" for item in work.outcome.found):
         return Earned(0, "The code is the starter kit's, unchanged.")
-    most = rule.mlp if kind == "MLP" else rule.lstm
     at_stake = round(most * rule.learning_share, 2)
     for_score = _by_rank if rule.rule == "rank" else _by_baselines
-    points, why = for_score(round(most - at_stake, 2), row, board.rankings[kind], board.part, rule)
+    points, why = for_score(
+        round(most - at_stake, 2), row, board.rankings[kind], f"{board.part} {board.words.period}s", rule
+    )
     if not at_stake:
         return Earned(points, why)
     learned = _learned(work, row, kind, board.rankings[kind])
@@ -44,7 +47,7 @@ def rank_points(most: float, last_share: float, rank: int, ranked: int) -> float
 
 def _by_rank(most: float, row: Row, ranking: Ranking, days: str, rule: Points) -> tuple[float, str]:
     assert row.rank
-    place = f"Rank {row.rank} of {ranking.ranked} on the {days} days"
+    place = f"Rank {row.rank} of {ranking.ranked} on the {days}"
     if row.rank > 1 and row.tied_with_leader and rule.ties_share_the_lead:
         return most, f"{place}. It cannot be told from the leader, so it gets the leader's points."
     scale = f"The first rank gets {most:g} and the last {most * rule.last_share:g}."
@@ -54,16 +57,21 @@ def _by_rank(most: float, row: Row, ranking: Ranking, days: str, rule: Points) -
 def _by_baselines(most: float, row: Row, ranking: Ranking, days: str, rule: Points) -> tuple[float, str]:
     """A reference without a score counts as beaten, since that is no fault of the student's."""
     share, words = 1.0, []
-    for role, name, at_stake in (
-        ("last-price", "the last price", rule.beat_last_price),
-        ("linear", "the linear model", rule.beat_linear),
-        ("reference", "the reference", rule.beat_reference),
-    ):
-        rival = ranking.baseline(role)
-        beats = rival is None or row.mse < rival.mse
+    stakes: dict[Level | Literal["reference"], float] = {
+        "naive": rule.beat_naive,
+        "seasonal": rule.beat_seasonal,
+        "statistical": rule.beat_statistical,
+        "reference": rule.beat_reference,
+    }
+    for level, at_stake in stakes.items():
+        rival = ranking.baseline(level)
+        if rival is None and level != "reference":
+            continue
+        name = f"the {rival.name.lower() if rival and rival.level else level}"
+        beats = rival is None or row.error < rival.error
         share -= 0 if beats else at_stake
         words.append(f"{'beats' if beats else 'does not beat'} {name} ({round(most * at_stake, 2):g} points)")
-    return round(most * share, 2), f"On the {days} days it {', '.join(words[:-1])} and {words[-1]}."
+    return round(most * share, 2), f"On the {days} it {', '.join(words[:-1])} and {words[-1]}."
 
 
 def _learned(work: Work, row: Row, kind: Kind, ranking: Ranking) -> Learned | None:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.assignment import NEVER_DEDUCTED, Points
+from grader.assignment import NEVER_DEDUCTED, Assignment
 from grader.course.grades.model_points import for_model
 from grader.course.members import Member
 from grader.course.outcomes import Status
 from grader.course.ranks.boards import Board
 from grader.course.store.schema import MarkItem
-from grader.homework import KINDS, Kind, Part
+from grader.terms import Kind, Part
 from grader.wording.plural import listed
 
 
@@ -33,7 +33,7 @@ class Line:
 class PartGrade:
     points: float | None
     rank: int | None
-    mse: float | None
+    error: float | None
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ class Gradebook:
     title: str
     days: Part
     """The days whose ranks give the points."""
+    kinds: list[Kind]
+    metric: str
     maximum: float
     grades: list[Grade]
     provisional: list[str]
@@ -79,27 +81,30 @@ class Gradebook:
         return next((grade for grade in self.grades if grade.student_id == student_id), None)
 
 
-def gradebook(students: list[Member], board: Board, rule: Points, course_matters: list[str]) -> Gradebook:
-    grades = [_grade(student, board, rule) for student in students]
-    matters = course_matters + _student_matters(students, board, rule)
-    return Gradebook(board.title, board.part, most_by_item(rule)["total"], grades, matters)
+def gradebook(students: list[Member], board: Board, rules: Assignment, course_matters: list[str]) -> Gradebook:
+    grades = [_grade(student, board, rules) for student in students]
+    matters = course_matters + _student_matters(students, board, rules)
+    return Gradebook(
+        board.title, board.part, board.kinds, board.metric.label, most_by_item(rules)["total"], grades, matters
+    )
 
 
-def most_by_item(rule: Points) -> dict[MarkItem, float]:
-    return {"report": rule.report, "MLP": rule.mlp, "LSTM": rule.lstm, "total": rule.report + rule.mlp + rule.lstm}
+def most_by_item(rules: Assignment) -> dict[MarkItem, float]:
+    parts = {"report": rules.points.report, **rules.model_points}
+    return parts | {"total": sum(parts.values())}
 
 
-def _grade(student: Member, board: Board, rule: Points) -> Grade:
-    work, marks = student.work, student.marks
+def _grade(student: Member, board: Board, rules: Assignment) -> Grade:
+    work, marks, rule = student.work, student.marks, rules.points
     missing = work is None and not marks
     lines, parts = [], {}
-    for kind in KINDS:
-        line = _part_line(student, kind, board, rule)
+    for kind in rules.models:
+        line = _part_line(student, kind, board, rules)
         if mark := marks.get(kind):
             earned = "" if line.points is None else f", in place of {line.points:g}"
             line = Line(kind, mark.points, f"Set by the TA{earned}. {line.why}", mark.reason)
         row = board.rankings[kind].row_of(student.student_id)
-        parts[kind] = PartGrade(None if missing else line.points, row.rank if row else None, row.mse if row else None)
+        parts[kind] = PartGrade(None if missing else line.points, row.rank if row else None, row.error if row else None)
         lines.append(line)
 
     report = marks.get("report")
@@ -149,7 +154,7 @@ def _grade(student: Member, board: Board, rule: Points) -> Grade:
     )
 
 
-def _part_line(student: Member, kind: Kind, board: Board, rule: Points) -> Line:
+def _part_line(student: Member, kind: Kind, board: Board, rules: Assignment) -> Line:
     if student.work is None:
         return Line(kind, 0, "Nothing was handed in.")
     ranking, outcome = board.rankings[kind], student.work.outcome.on(board.part)
@@ -158,28 +163,28 @@ def _part_line(student: Member, kind: Kind, board: Board, rule: Points) -> Line:
     if student.student_id in ranking.held_students:
         return Line(kind, None, f"The {kind} score is held for review.")
     if (row := ranking.row_of(student.student_id)) and row.rank:
-        return Line(kind, *for_model(student.work, row, kind, board, rule))
+        return Line(kind, *for_model(student.work, row, kind, board, rules))
     if doubt := student.work.doubt(kind):
         return Line(kind, None, f"{doubt} The TA overrides or excludes the model.")
     if outcome.is_settled:
         return Line(kind, 0, "The model has no score. The findings say why.")
     if outcome.status is Status.ERROR:
         return Line(kind, None, "The grader failed on this submission, and has to run again.")
-    return Line(kind, None, f"Scoring on the {board.part} days is not finished.")
+    return Line(kind, None, f"Scoring on the {board.part} {board.words.period}s is not finished.")
 
 
-def _student_matters(students: list[Member], board: Board, rule: Points) -> list[str]:
+def _student_matters(students: list[Member], board: Board, rules: Assignment) -> list[str]:
     """One unranked entry moves everybody's points, even if the TA has set its own."""
     matters: dict[str, list[str]] = {}
-    most = most_by_item(rule)
+    most, rule = most_by_item(rules), rules.points
     for student in students:
         work, marks = student.work, student.marks
         is_open = "total" not in marks
         for matter, applies in {
-            "Held for review": any(student.student_id in board.rankings[kind].held_students for kind in KINDS),
+            "Held for review": any(student.student_id in board.rankings[kind].held_students for kind in rules.models),
             "Not yet scored": work and (work.contender or not work.outcome.on(board.part).is_settled),
             "No score, perhaps by our fault": work
-            and any(work.doubt(kind) and kind not in marks for kind in KINDS if is_open),
+            and any(work.doubt(kind) and kind not in marks for kind in rules.models if is_open),
             "Being regraded": work and work.run.is_regrading,
             "Days late not entered": is_open and rule.late_penalty_a_day and work and work.days_late is None,
             "Report not marked": is_open and rule.report and (work or marks) and "report" not in marks,

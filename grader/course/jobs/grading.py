@@ -12,9 +12,9 @@ from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from grader import pipeline
 from grader.assignment import Limits
-from grader.course.editions import is_run_by_this_grader, materials_of, trainer
+from grader.contracts.sandboxes import Sandboxes
+from grader.course.editions import is_run_by_this_grader, task_of, trainer
 from grader.course.jobs import queue
 from grader.course.jobs.conditions import takes_learning_check
 from grader.course.jobs.earlier_results import RESULTS, last_trained, replace_results
@@ -43,13 +43,14 @@ from grader.course.store.schema import (
 )
 from grader.errors import Fault
 from grader.findings import Rejected
-from grader.homework import PARTS, Part
 from grader.intake.archive import unpack
-from grader.prices import TrainingFile
-from grader.results import SCORING_STAGES, Preparation, Stage, Walk
+from grader.pipeline.dry_run import dry_run
+from grader.pipeline.learning import measure_learning
+from grader.pipeline.registry import contract_of
+from grader.presets.task import Task
+from grader.results import SCORING_STAGES, OnStage, Preparation, Stage, Walk
 from grader.sandbox.interface import Backend
-from grader.scoring.lookups import holds_a_run
-from grader.scoring.planting import control_for, plant_in
+from grader.terms import PARTS, Part
 
 Store = Callable[[Session, dict[str, Any]], object]
 
@@ -58,7 +59,7 @@ class Grading:
     """Needs the database and a backend, and nothing of the course folder."""
 
     def __init__(
-        self, database: Database, lease: queue.Lease, backend: Backend, on_stage: Callable[[str, Stage], None]
+        self, database: Database, lease: queue.Lease, backend: Backend, on_stage: Callable[[str, str], None]
     ) -> None:
         self._database = database
         self._lease = lease
@@ -75,15 +76,16 @@ class Grading:
             takes_it = session.scalar(select(takes_learning_check()).where(Job.id == job.id))
             self._with_learning = self._has_check and settings.closed_at is not None and takes_it
             self._with_private = job.with_private or job.private_walk_key is not None
-            self._materials = materials_of(session, job.edition, with_hidden=self._source is not Source.DRY_RUN)
+            self._task = task_of(session, job.edition, with_hidden=self._source is not Source.DRY_RUN)
             self._is_regrade, self._run = job.rerun is not None, job.rerun or ""
             self._keys: dict[str, str] = {}
             if not self._is_regrade:
                 self._keys = {it: key for it in RESULTS if (key := getattr(job, it))}
                 if trained := last_trained(session, job).preparation:
                     self._keys["preparation_key"], self._run = trained.key, trained.inputs["run"]
-        self.runtime = self._materials.assignment.training.runtime
-        self._sandboxes = pipeline.Sandboxes(backend, self._materials.assignment)
+        self.runtime = self._task.assignment.training.runtime
+        self._sandboxes = Sandboxes(backend, self._task.assignment)
+        self._contract = contract_of(self._task.assignment)
 
     def run(self) -> None:
         try:
@@ -112,7 +114,7 @@ class Grading:
                 if self._with_learning:
                     self._check_learning()
         if self._is_regrade:
-            replace_results(self._database, self._lease, self._keys, self._materials.assignment.limits)
+            replace_results(self._database, self._lease, self._keys, self._task.assignment.limits)
 
     def abort(self) -> None:
         """From another thread. Whatever a step makes of its sandboxes vanishing is not stored."""
@@ -121,10 +123,10 @@ class Grading:
 
     def _dry_run(self) -> None:
         def run() -> Store:
-            outcome = pipeline.dry_run(
+            outcome = dry_run(
                 self._blob(self._archive),
                 self._student,
-                self._materials.training,
+                self._task,
                 self._sandboxes,
                 self._stage,
                 self._has_check,
@@ -137,15 +139,15 @@ class Grading:
         self._step(StoredDryRun, "dry_run_key", inputs, Stage.UNPACKING, run)
 
     def _prepare(self) -> str | None:
-        train = partial(self._train, self._materials.training, self._stage)
+        train = partial(self._train, self._task, self._stage)
         key = self._step(StoredPreparation, "preparation_key", self._training_inputs(), Stage.UNPACKING, train)
         with self._database.reading() as session:
             return session.get_one(StoredPreparation, key).bundle
 
-    def _train(self, training: TrainingFile, on_stage: Callable[[Stage], None]) -> Store:
+    def _train(self, task: Task, on_stage: OnStage) -> Store:
         archive = self._blob(self._archive)
         self._sandboxes.discard()  # What one training leaves behind must not tell the next which of them it is.
-        preparation, bundle = pipeline.prepare(archive, self._student, training, self._sandboxes, on_stage)
+        preparation, bundle = self._contract.prepare(archive, self._student, task, self._sandboxes, on_stage)
         return lambda session, row: insert_if_absent(
             session,
             StoredPreparation,
@@ -156,52 +158,49 @@ class Grading:
         )
 
     def _look_for_prices(self) -> None:
-        files, hidden = {}, self._materials.hidden
+        files = {}
         with suppress(Rejected):  # Under limits that were lowered since its training.
-            files = unpack(self._blob(self._archive), self._materials.assignment.limits)[0]
-        part = next((part for part in PARTS if holds_a_run(files.values(), getattr(hidden, part))), None)
+            files = unpack(self._blob(self._archive), self._task.assignment.limits)[0]
+        part = next((part for part in PARTS if self._task.is_shipped(part, files.values())), None)
         with self._database.writing() as session:  # The walk that follows raises the course's version.
             queue.record(session, self._lease, ships_prices=part)
 
     def _check_learning(self) -> None:
         with self._database.writing() as session:
             secret = learning_secret(session)
-        planted = plant_in(self._materials.training, secret)
-        taught, control = map(self._train_beside, (planted.training, control_for(self._materials.training, secret)))
+        planted, opposed = self._task.planted(secret)
+        taught, control = map(self._train_beside, (planted, opposed))
 
         def measure() -> Store:
             bundle, untaught = (self._blob(it.bundle) if it.bundle else None for it in (taught, control))
             retrained = Preparation.model_validate(taught.outcome), bundle
-            learned = pipeline.measure_learning(retrained, untaught, planted, self._sandboxes)
+            learned = measure_learning(retrained, untaught, planted, self._sandboxes)
             models = {kind: it.model_dump() for kind, it in learned.items()}
             return lambda session, row: insert_if_absent(session, StoredLearning, models=models, **row)
 
         self._step(StoredLearning, "learning_key", self._scoring_inputs(taught=taught.key), Stage.LEARNING, measure)
 
-    def _train_beside(self, training: TrainingFile) -> StoredPreparation:
+    def _train_beside(self, task: Task) -> StoredPreparation:
         """It is keyed by the real training, so that whatever keeps that keeps this too."""
-        inputs = {"beside": self._keys["preparation_key"], "training_file": digest_of(training.content)}
-        key = self._step(
-            StoredPreparation, None, inputs, Stage.LEARNING, partial(self._train, training, lambda _: None)
-        )
+        inputs = {"beside": self._keys["preparation_key"], "training_file": digest_of(task.content("training"))}
+        key = self._step(StoredPreparation, None, inputs, Stage.LEARNING, partial(self._train, task, lambda _: None))
         with self._database.reading() as session:
             return session.get_one(StoredPreparation, key)
 
     def _walk_training_day(self) -> None:
-        """For the student's chart. It comes before any sandbox has seen a hidden price."""
+        """For the student's chart. It comes before any sandbox has seen hidden data."""
 
         def walk() -> Store:
-            return _storing(pipeline.score_training_day(self._bundle, self._materials.training, self._sandboxes))
+            return _storing(self._contract.in_sample(self._bundle, self._task, self._sandboxes, self._stage))
 
         inputs = self._scoring_inputs(bundle=self._bundle_digest, part="training")
-        self._step(StoredWalk, "training_walk_key", inputs, Stage.SCORING_TRAINING_DAY, walk)
+        self._step(StoredWalk, "training_walk_key", inputs, None, walk)
 
     def _walk(self, part: Part) -> bool:
         """Whether any model got a score."""
 
         def walk() -> Store:
-            materials = self._materials
-            return _storing(pipeline.score(self._bundle, materials.training, materials.hidden, part, self._sandboxes))
+            return _storing(self._contract.score(self._bundle, self._task, part, self._sandboxes))
 
         key = self._step(StoredWalk, f"{part}_walk_key", self._walk_inputs(part), SCORING_STAGES[part], walk)
         with self._database.reading() as session:
@@ -209,20 +208,18 @@ class Grading:
 
     def _literal(self) -> None:
         def measure() -> Store:
-            losses = pipeline.literal_losses(
-                self._bundle, self._materials.training, self._materials.hidden, self._sandboxes
-            )
+            losses = self._contract.literal_losses(self._bundle, self._task, self._sandboxes, self._stage)
             finite = {kind: loss for kind, loss in losses.items() if math.isfinite(loss)}
             return lambda session, row: insert_if_absent(session, LiteralFigure, losses=finite, **row)
 
-        self._step(LiteralFigure, "literal_key", self._walk_inputs("private"), Stage.LITERAL_FIGURE, measure)
+        self._step(LiteralFigure, "literal_key", self._walk_inputs("private"), None, measure)
 
     def _step(
         self,
         table: type[Result],
         job_column: str | None,
         inputs: dict[str, Any],
-        stage: Stage,
+        stage: Stage | None,
         work: Callable[[], Store],
     ) -> str:
         """`work` runs outside any transaction, and returns the function that stores its outcome."""
@@ -230,7 +227,8 @@ class Grading:
         with self._database.reading() as session:
             is_new = session.get(table, key) is None
         if is_new:
-            self._stage(stage)
+            if stage:
+                self._stage(stage)
             start = time.monotonic()
             store = work()
             row = {"key": key, "inputs": inputs, "seconds": time.monotonic() - start}
@@ -248,13 +246,13 @@ class Grading:
         return key
 
     def _training_inputs(self) -> dict[str, Any]:
-        limits = self._materials.assignment.limits.model_dump(exclude=set(Limits.HARMLESS))
+        limits = self._task.assignment.limits.model_dump(exclude=set(Limits.HARMLESS))
         own = {"archive": self._archive, "student": self._student, "limits": limits}
         return self._common_inputs() | trainer(self.runtime) | own
 
     def _scoring_inputs(self, **particulars: object) -> dict[str, Any]:
-        scoring = {"scoring_version": self._edition.scoring_version, "scoring": self._edition.rules["scoring"]}
-        return self._common_inputs() | scoring | particulars
+        version = {"scoring_version": self._edition.scoring_version}
+        return self._common_inputs() | self._edition.rules | version | particulars
 
     def _common_inputs(self) -> dict[str, Any]:
         """`run` names the regrade, so that one finds no result stored."""
@@ -275,10 +273,10 @@ class Grading:
         with self._database.reading() as session:
             return get_blob(session, digest)
 
-    def _stage(self, stage: Stage) -> None:
+    def _stage(self, stage: str) -> None:
         self._on_stage(self._student, stage)
         with self._database.writing() as session:
-            queue.record(session, self._lease, stage=stage.value)
+            queue.record(session, self._lease, stage=str(stage))
 
 
 def _storing(walk: Walk) -> Store:

@@ -11,7 +11,6 @@ from grader.course.jobs import queue
 from grader.course.jobs.grading import Grading
 from grader.course.store.database import Database
 from grader.errors import Fault
-from grader.results import Stage
 from grader.sandbox.interface import Backend, Quota
 
 _POLL_SECONDS = 0.25
@@ -63,7 +62,7 @@ class _Attempt:
             with suppress(Fault):
                 self._grading.abort()
 
-    def _note_stage(self, student: str, stage: Stage) -> None:
+    def _note_stage(self, student: str, stage: str) -> None:
         self.doing = f"{student}: {stage}"
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from grader.course.store.database import Database, get_blob
 from grader.course.store.schema import Settings, Submission
-from grader.intake.preview import quick_findings
+from grader.pipeline.preview import quick_findings
 
 _IDLE_SECONDS = 0.5
 
@@ -37,7 +37,7 @@ def preview_next(database: Database) -> bool:
     this_one = update(Submission).filter_by(id=upload.id)
     with database.writing() as session:  # First, so that a zip which brings the process down is not read again.
         session.execute(this_one.values(needs_preview=False))
-    findings = [asdict(item) for item in quick_findings(archive, student, rules.limits, rules.training.runtime)]
+    findings = [asdict(item) for item in quick_findings(archive, student, rules)]
     with database.writing() as session:
         session.execute(this_one.values(quick_findings=findings))
     return True

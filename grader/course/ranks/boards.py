@@ -5,15 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.assignment import Assignment
+from grader.course.editions import rules_of
 from grader.course.members import Member
-from grader.course.ranks.ranking import Contest, Entered, Entrant, Ranking, Rankings, Row
+from grader.course.ranks.ranking import OVERALL, Contest, Entered, Entrant, Ranking, Rankings, Row
 from grader.course.ranks.yardsticks import baselines_of, forecasts_of
 from grader.course.store.database import Database
 from grader.course.store.schema import Edition
-from grader.homework import Part
+from grader.presets import task_type
+from grader.presets.task import Words
+from grader.scoring.metrics import METRICS, Metric
 from grader.scoring.statistics import Bootstrap, Estimate, mean_of
-
-_NAMES = {"last-price": "Last price", "linear": "Linear model", "best": "Best possible"}
+from grader.terms import Kind, Part
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,27 @@ class Board:
     final: bool
     part: Part
     """The days that were scored. A course with no private days ends on its public ones."""
-    days: int
-    first_minute: int
+    periods: int
+    first_minute: int | None
+    """Where a day is scored from one."""
+    metric_name: str
+    words: Words
     students: int
     waiting: int
     rankings: Mapping[Contest, Ranking]
+    """The last is the main one."""
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.metric_name]
+
+    @property
+    def error_unit(self) -> str:
+        return self.metric.unit_for(self.words.unit)
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return [contest for contest in self.rankings if contest != OVERALL]
 
 
 class Ranker:
@@ -36,14 +54,15 @@ class Ranker:
     def __init__(self, database: Database, edition_key: str, part: Part) -> None:
         self._database, self._part = database, part
         with database.reading() as session:
-            baselines = baselines_of(session, session.get_one(Edition, edition_key), part)
-        timeline, last_price = baselines.timeline, baselines.mse["last-price"]
-        self._first_minute, self._days = timeline.first_minute, len(timeline.scored)
-        self._bootstrap = bootstrap = Bootstrap(*timeline.prices())
-        intervals = {role: bootstrap.estimate(made.tolist()).interval for role, made in baselines.forecasts.items()}
-        self._baselines = [
-            Row(role, _NAMES[role], mse, mse / last_price, 1, intervals[role]) for role, mse in baselines.mse.items()
-        ]
+            self._edition = session.get_one(Edition, edition_key)
+            baselines = baselines_of(session, self._edition, part)
+        self._periods, self._bootstrap = baselines.periods, Bootstrap(baselines.steps)
+        self._baselines = []
+        for level, it in baselines.known.items():
+            error, interval = baselines.errors[level], self._bootstrap.estimate(it.forecasts).interval
+            self._baselines.append(
+                Row(it.role, it.name, error, error / baselines.errors["naive"], 1, interval, level=level)
+            )
         self._estimates: dict[Entered, Estimate] = {}
         self._latest: dict[bool, tuple[object, Board]] = {}
         self._lock = threading.Lock()
@@ -55,15 +74,22 @@ class Ranker:
         handed_in = sorted((member.work.submission_id, member, member.work) for member in members if member.work)
         entrants = [Entrant.of(member, work.outcome.on(self._part), self._part) for _, member, work in handed_in]
         students = [entrant for entrant in entrants if not entrant.is_reference]
-        title = rules.title
-        baselines = [row for row in self._baselines if row.role != "linear" or rules.points.rule == "baselines"]
-        inputs = entrants, title, baselines, id(public and public.rankings)  # The board below keeps that object alive.
+        rules = rules_of(self._edition, rules)
+        # On minute prices, a linear model is the last price over again.
+        shows_all = rules.series or rules.points.rule == "baselines"
+        baselines = [row for row in self._baselines if shows_all or row.level != "statistical"]
+        first_minute = None if rules.series else rules.scoring.first_minute
+        task = self._periods, first_minute, rules.metric.name, task_type(rules).words(rules)
+        # The board below keeps the public rankings alive.
+        inputs = entrants, rules.title, task, baselines, id(public and public.rankings)
         with self._lock:
             if final not in self._latest or self._latest[final][0] != inputs:
                 self._resample(entrants)
-                rankings = Rankings(entrants, baselines, self._estimates, public.rankings if public else None)
+                rankings = Rankings(
+                    rules.models, entrants, baselines, self._estimates, public.rankings if public else None
+                )
                 counts = len(students), sum(not student.is_settled for student in students)
-                board = Board(title, simulated, final, self._part, self._days, self._first_minute, *counts, rankings)
+                board = Board(rules.title, simulated, final, self._part, *task, *counts, rankings)
                 self._latest[final] = inputs, board
             return self._latest[final][1]
 

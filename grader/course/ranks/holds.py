@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from grader.course.ranks.yardsticks import REFERENCE_SUBMISSION, Yardstick
 from grader.course.store.schema import Edition, Exclusion, Job, Release, Settings, Source, StoredScore, Submission
-from grader.homework import KINDS, Kind, Part
+from grader.terms import Kind, Part
 
 
 class Holds:
@@ -19,7 +19,8 @@ class Holds:
         theirs = true() if only is None else Submission.student_id == only
         self._session, self._edition = session, edition
         self._reference = session.scalar(REFERENCE_SUBMISSION)
-        self._minds_files = session.get_one(Settings, 1).rules.scoring.review_ratio == "auto"
+        rules = session.get_one(Settings, 1).rules
+        self.kinds, self._minds_files = rules.models, rules.scoring.review_ratio == "auto"
         self._yardstick = cache(lambda edition, part: Yardstick(session, edition, part))
         self._released = {(it.submission_id, it.days, it.part, it.kind) for it in session.scalars(select(Release))}
         self._excluded: dict[int, dict[Kind, str]] = defaultdict(dict)
@@ -34,21 +35,21 @@ class Holds:
         self._in_doubt = {
             (submission, kind)
             for student, submission in session.execute(siblings)
-            for kind in KINDS
+            for kind in self.kinds
             if (student, kind) in suspects
         }
 
     def excluded(self, submission_id: int) -> dict[Kind, str]:
         return self._excluded.get(submission_id, {})
 
-    def holds(self, job: Job, part: Part, kind: Kind, walk_key: str, mse: float) -> bool:
+    def holds(self, job: Job, part: Part, kind: Kind, walk_key: str, error: float) -> bool:
         submission = job.submission_id
         is_released = (submission, self._edition.days(part), part, kind) in self._released
         if is_released or kind in self.excluded(submission) or submission == self._reference:
             return False
         is_in_doubt = part == "public" and (submission, kind) in self._in_doubt
         ships_prices = self._minds_files and job.ships_prices == part
-        return is_in_doubt or ships_prices or self._yardstick(self._edition, part).is_too_good(walk_key, kind, mse)
+        return is_in_doubt or ships_prices or self._yardstick(self._edition, part).is_too_good(walk_key, kind, error)
 
     def _suspect_uploads(self, theirs: ColumnElement[bool]) -> Iterator[tuple[int, Kind]]:
         """Students and models. An upload that was not scored in this edition is judged where it was."""
@@ -67,12 +68,12 @@ class Holds:
         editions = select(Edition).where(Edition.key.in_(scores.with_only_columns(Job.edition_key)))
         for edition in self._session.scalars(editions).all():
             yardstick = self._yardstick(edition, "public")
-            odd = (StoredScore.mse < max(map(yardstick.bar, KINDS))) | (Job.ships_prices == "public")
+            odd = (StoredScore.error < max(map(yardstick.bar, self.kinds))) | (Job.ships_prices == "public")
             for student, submission, ships, score in self._session.execute(
                 scores.where(odd, Job.edition_key == edition.key)
             ).all():
                 if (submission, edition.public_days, "public", score.kind) not in self._released and (
                     (self._minds_files and ships == "public")
-                    or yardstick.is_too_good(score.walk_key, score.kind, score.mse)
+                    or yardstick.is_too_good(score.walk_key, score.kind, score.error)
                 ):
                     yield student, score.kind

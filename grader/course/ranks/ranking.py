@@ -8,14 +8,16 @@ from typing import Literal, NamedTuple
 
 from grader.course.members import Member
 from grader.course.outcomes import Outcome, Scored
-from grader.course.ranks.yardsticks import Baseline
-from grader.homework import KINDS, Kind, Part
+from grader.presets.task import Level
 from grader.scoring.statistics import Estimate, count_tied
+from grader.terms import Kind, Part
 
-Contest = Kind | Literal["overall"]
-CONTESTS: tuple[Contest, ...] = (*KINDS, "overall")
+Contest = str
+"""A model's name, or `OVERALL`."""
+OVERALL = "overall"
+
 Entered = tuple[tuple[Kind, Scored], ...]
-"""What a student has in one contest: one model, or both in the order of `KINDS`."""
+"""What a student has in one contest: one model, or all in the course's order."""
 DIGITS = 6
 """Scores that agree to this many significant digits are equal. Models compute in float32, so the rest is noise."""
 
@@ -38,9 +40,10 @@ class Entrant(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    role: Literal["student", "reference"] | Baseline
+    role: str
+    """`student`, `reference`, or a baseline's."""
     name: str
-    mse: float
+    error: float
     ratio: float
     coverage: float
     interval: tuple[float, float]
@@ -51,6 +54,8 @@ class Row:
     """True of the leader too."""
     public_rank: int | None = None
     """On the final board only."""
+    level: Level | None = None
+    """Of a baseline."""
 
     @property
     def move(self) -> int | None:
@@ -77,12 +82,12 @@ class Ranking:
     def row_of(self, student_id: int) -> Row | None:
         return self._by_student.get(student_id)
 
-    def baseline(self, role: str) -> Row | None:
-        return self._baselines.get(role)
+    def baseline(self, level: Level | Literal["reference"]) -> Row | None:
+        return self._baselines.get(level)
 
     @cached_property
     def _baselines(self) -> dict[str, Row]:
-        return {row.role: row for row in self.rows if row.rank is None}
+        return {row.level or row.role: row for row in self.rows if row.rank is None}
 
     @cached_property
     def _by_student(self) -> dict[int | None, Row]:
@@ -92,44 +97,46 @@ class Ranking:
 class Rankings(Mapping[Contest, Ranking]):
     """Each is worked out when first read: ties are slow to count in a large class, and a page shows one ranking.
 
-    The last price is the first of the baselines.
+    The naive forecast is the first of the baselines.
     """
 
     def __init__(
         self,
+        kinds: tuple[Kind, ...],
         entrants: list[Entrant],
         baselines: list[Row],
         estimates: Mapping[Entered, Estimate],
         public: Mapping[Contest, Ranking] | None,
     ) -> None:
         self._field, self._public = (entrants, baselines, estimates), public
-        self._locks = {contest: threading.Lock() for contest in CONTESTS}
+        alone: dict[Contest, tuple[Kind, ...]] = {kind: (kind,) for kind in kinds}
+        self._kinds = alone | ({OVERALL: kinds} if len(kinds) > 1 else {})
+        self._locks = {contest: threading.Lock() for contest in self._kinds}
         self._ranked: dict[Contest, Ranking] = {}
 
     def __getitem__(self, contest: Contest) -> Ranking:
         with self._locks[contest]:
             if contest not in self._ranked:
                 public = self._public[contest] if self._public else None
-                self._ranked[contest] = _rank(*self._field, contest, public)
+                self._ranked[contest] = _rank(*self._field, self._kinds[contest], public)
             return self._ranked[contest]
 
     def __iter__(self) -> Iterator[Contest]:
-        return iter(CONTESTS)
+        return iter(self._kinds)
 
     def __len__(self) -> int:
-        return len(CONTESTS)
+        return len(self._kinds)
 
 
 def _rank(
     entrants: list[Entrant],
     baselines: list[Row],
     estimates: Mapping[Entered, Estimate],
-    contest: Contest,
+    kinds: tuple[Kind, ...],
     public: Ranking | None,
 ) -> Ranking:
     """1, 2, 2, 4, the earlier hand-in listed first. A baseline takes no rank, and stands above those who equal it."""
-    kinds = KINDS if contest == "overall" else (contest,)
-    rows, last_price_mse = [replace(row, mse=_rounded(row.mse)) for row in baselines], baselines[0].mse
+    rows, naive_error = [replace(row, error=_rounded(row.error)) for row in baselines], baselines[0].error
     students: list[tuple[Row, Estimate]] = []
     held = set()
     for entrant in entrants:
@@ -140,34 +147,34 @@ def _rank(
             continue
         models = tuple((kind, entrant.models[kind]) for kind in kinds)
         estimate = estimates[models]
-        row = _row(entrant, models, estimate, last_price_mse)
+        row = _row(entrant, models, estimate, naive_error)
         if entrant.is_reference:
             rows.append(row)
         else:
             students.append((row, estimate))
 
-    students.sort(key=lambda pair: pair[0].mse)
+    students.sort(key=lambda pair: pair[0].error)
     tied = count_tied([estimate for _, estimate in students])
     public_ranks = {row.student_id: row.rank for row in public.rows} if public else {}
     first_place: dict[float, int] = {}
     for place, (row, _) in enumerate(students, 1):
-        shared = first_place.setdefault(row.mse, place)
+        shared = first_place.setdefault(row.error, place)
         rows.append(
             replace(row, rank=shared, tied_with_leader=shared <= tied, public_rank=public_ranks.get(row.student_id))
         )
-    rows.sort(key=lambda row: row.mse)
+    rows.sort(key=lambda row: row.error)
     with_verdict = sum(entrant.is_settled and not entrant.is_reference for entrant in entrants)
     return Ranking(rows, len(students), frozenset(held), with_verdict - len(students) - len(held))
 
 
-def _row(entrant: Entrant, models: Entered, estimate: Estimate, last_price_mse: float) -> Row:
-    mse = sum(model.mse for _, model in models) / len(models)
+def _row(entrant: Entrant, models: Entered, estimate: Estimate, naive_error: float) -> Row:
+    error = sum(model.error for _, model in models) / len(models)
     coverage = sum(model.coverage for _, model in models) / len(models)
-    figures = _rounded(mse), mse / last_price_mse, coverage, estimate.interval
+    figures = _rounded(error), error / naive_error, coverage, estimate.interval
     if entrant.is_reference:
         return Row("reference", "Reference solution", *figures)
     return Row("student", entrant.pseudonym, *figures, entrant.student_id)
 
 
-def _rounded(mse: float) -> float:
-    return float(f"{mse:.{DIGITS}g}")
+def _rounded(error: float) -> float:
+    return float(f"{error:.{DIGITS}g}")

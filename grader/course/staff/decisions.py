@@ -2,6 +2,7 @@
 
 from sqlalchemy import delete, select
 
+from grader.assignment import Assignment
 from grader.course.changes import Change, changing
 from grader.course.counting.offers import history_of, offer
 from grader.course.counting.rule import Act, Verdict
@@ -12,26 +13,26 @@ from grader.course.roster.enrolment import get_student
 from grader.course.store.database import Database, insert_if_absent
 from grader.course.store.schema import Entry, Exclusion, Job, Release, Submission
 from grader.errors import InputError
-from grader.homework import KINDS, Kind
+from grader.terms import Kind
 from grader.wording.plural import count
 
 _MOST_DAYS_LATE = 365
 
 
-def parse_kind(text: str) -> Kind:
-    for kind in KINDS:
+def parse_kind(text: str, rules: Assignment) -> Kind:
+    for kind in rules.models:
         if kind.casefold() == text.strip().casefold():
             return kind
-    raise InputError(f"Choose the model: {' or '.join(KINDS)}.")
+    raise InputError(f"Choose the model: {' or '.join(rules.models)}.")
 
 
 def exclude(
     database: Database, student_id: int, kind: Kind | None, reason: str, by: str, number: int | None = None
 ) -> int:
-    """Takes one model of the submission that counts out of every ranking, or with None both. Returns its number."""
-    reason, kinds = tidy_reason(reason, needed_for="An exclusion"), [kind] if kind else KINDS
+    """Takes one model of the submission that counts out of every ranking, or with None all. Returns its number."""
+    reason = tidy_reason(reason, needed_for="An exclusion")
     with changing(database, by, student_id) as change:
-        entry = _counted(change, student_id, number)
+        entry, kinds = _counted(change, student_id, number), [kind] if kind else change.settings.rules.models
         for each in kinds:
             change.session.merge(Exclusion(submission_id=entry.submission_id, kind=each, reason=reason))
         change.record("excluded a score", student_id, f"{' and '.join(kinds)} of submission {entry.number}: {reason}")
@@ -52,7 +53,7 @@ def release(
     """
     with changing(database, by, student_id) as change:
         entry = _counted(change, student_id, number)
-        kinds = [kind] if kind else [*KINDS]
+        kinds = [kind] if kind else [*change.settings.rules.models]
         released = _release_held(change, entry, kinds)
         if lift_exclusion and (kind or not released):
             own = Exclusion.submission_id == entry.submission_id, Exclusion.kind.in_(kinds)
@@ -105,7 +106,7 @@ def _release_held(change: Change, entry: Entry, kinds: list[Kind]) -> list[str]:
             for part in (part for part, score in outcome.of(kind).items() if score.held):
                 which = {"submission_id": entry.submission_id, "part": part, "kind": kind}
                 insert_if_absent(session, Release, days=job.edition.days(part), **which)
-                released.append(f"{kind} score on the {part} days")
+                released.append(f"{kind} score on the {part} data")
     return list(dict.fromkeys(released))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from grader.course.members import Member, Work
 from grader.course.outcomes import Status
-from grader.homework import KINDS
 
 _COMMONEST = 10
 _OF_WORK: dict[str, tuple[str, Callable[[Work], object]]] = {
@@ -15,13 +14,13 @@ _OF_WORK: dict[str, tuple[str, Callable[[Work], object]]] = {
     "partial": ("Partly graded", lambda work: work.outcome.status is Status.PARTIAL),
     "waiting": ("Waiting", lambda work: Status.WAITING in (work.outcome.status, work.contender)),
     "error": ("Grader errors", lambda work: Status.ERROR in (work.outcome.status, work.contender)),
-    "unfollowed": ("No score, perhaps by our fault", lambda work: any(map(work.doubt, KINDS))),
+    "unfollowed": ("No score, perhaps by our fault", lambda work: any(map(work.doubt, work.outcome.kinds))),
     "held": ("Held for review", lambda work: work.outcome.held),
     "excluded": ("Excluded", lambda work: work.outcome.excluded),
 }
 
 
-def groups(students: list[Member]) -> dict[str, tuple[str, list[Member]]]:
+def groups(students: list[Member], has_report: bool = True) -> dict[str, tuple[str, list[Member]]]:
     """Each with its title."""
     has_roster = any(student.on_roster for student in students)
     return {
@@ -31,7 +30,10 @@ def groups(students: list[Member]) -> dict[str, tuple[str, list[Member]]]:
             for name, (title, belongs) in _OF_WORK.items()
         },
         "strangers": ("Not on the roster", [student for student in students if has_roster and not student.on_roster]),
-        "unmarked": ("Report not marked", [it for it in students if it.work and "report" not in it.marks]),
+        "unmarked": (
+            "Report not marked",
+            [it for it in students if has_report and it.work and "report" not in it.marks],
+        ),
     }
 
 

@@ -8,9 +8,9 @@ from sqlalchemy import select
 from grader.course.members import Member, Work
 from grader.course.store.database import Database
 from grader.course.store.schema import Job, Settings
-from grader.homework import KINDS, PARTS, Kind, Part
 from grader.intake.report import ReportAid
 from grader.results import Preparation
+from grader.terms import PARTS, Kind, Part
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ def dossier(database: Database, work: Work) -> Dossier:
         return Dossier(
             job.preparation.log,
             {part: walk.method for part, walk in walks.items()},
-            [f"{part} days: {note}" for part, walk in walks.items() for note in walk.staff_notes],
+            [f"{part} data: {note}" for part, walk in walks.items() for note in walk.staff_notes],
             Preparation.model_validate(job.preparation.outcome).report,
         )
 
 
-def as_json(member: Member) -> dict[str, Any]:
+def as_json(member: Member, metric: str) -> dict[str, Any]:
     work = member.work
     assert work
     return {
@@ -51,19 +51,19 @@ def as_json(member: Member) -> dict[str, Any]:
         "submitted_at": work.submitted_at,
         "status": work.outcome.status,
         "findings": [item.as_json() for item in work.outcome.findings],
-        "models": {kind: _model(work, kind) for kind in KINDS},
+        "models": {kind: _model(work, kind, metric) for kind in work.outcome.kinds},
         "environment": work.run.environment.model_dump() if work.run.environment else None,
         "seconds": round(work.run.seconds, 1),
     }
 
 
-def _model(work: Work, kind: Kind) -> dict[str, Any] | None:
+def _model(work: Work, kind: Kind, metric: str) -> dict[str, Any] | None:
     if "public" not in (scores := work.outcome.of(kind)):
         return None
     figures = {
-        f"{part}_{figure}": getattr(scores.get(part), figure, None)
+        f"{part}_{name}": getattr(scores.get(part), figure, None)
         for part in PARTS
-        for figure in ("mse", "ratio", "coverage")
+        for name, figure in ((metric, "error"), ("ratio", "ratio"), ("coverage", "coverage"))
     }
     return figures | {
         "literal_loss": work.run.literal_losses.get(kind),

@@ -20,12 +20,12 @@ from sqlalchemy.orm import Session
 
 from grader.course.folder import ASSIGNMENT, DATABASE, HIDDEN, INBOX, Course
 from grader.course.store.database import Database, get_blob, put_blob
+from grader.course.store.moving import NOTE
 from grader.course.store.schema import Base, Blob, Job, JobState, Settings, now
 from grader.errors import InputError
-from grader.homework import TRAINING_FILE
 
 _MANIFEST = "backup.json"
-_OWN = (ASSIGNMENT, TRAINING_FILE, HIDDEN, INBOX)
+_NOT_COPIED = (DATABASE, NOTE, ".")
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, IntegrityError)
 _ROWS_AT_ONCE = 20
 
@@ -38,7 +38,7 @@ class _Item(BaseModel):
 
     def under(self, folder: Path) -> Path:
         path = Path(os.fsdecode(unquote_to_bytes(self.name)))
-        if not path.parts or path.parts[0] not in _OWN or ".." in path.parts:
+        if not path.parts or path.is_absolute() or ".." in path.parts or path.parts[0].startswith(_NOT_COPIED):
             raise ValueError(f"{path} is no file of a course")
         return folder / path
 
@@ -56,7 +56,9 @@ def back_up(course: Course, target: BinaryIO) -> list[Path]:
         with course.database.reading() as session:
             revision = session.scalars(text("SELECT version_num FROM alembic_version")).one()
             _dump(session, archive)
-        for path in (path for name in _OWN for path in _walk(course.folder / name)):
+        for path in (
+            path for name in (ASSIGNMENT, course.training_file, HIDDEN, INBOX) for path in _walk(course.folder / name)
+        ):
             if not (path.is_file() or (path.is_dir() and _is_followed(path, course.folder))):
                 left_out += [path] if os.path.lexists(path) else []
             elif not os.path.samestat(stat := path.stat(), os.fstat(target.fileno())):

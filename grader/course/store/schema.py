@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -21,9 +21,10 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from grader.assignment import Assignment
 from grader.course.counting.rule import Act
-from grader.homework import Kind, Part
+from grader.terms import Kind, Part
 
-MarkItem = Literal["report", "MLP", "LSTM", "total"]
+MarkItem = str
+"""`report`, `total` or a model's name."""
 HASH = String(64)
 WORD = String(16)
 
@@ -69,7 +70,7 @@ class Base(DeclarativeBase):
 
 
 class Blob(Base):
-    """A zip, a frozen bundle or a file of prices, under its SHA-256."""
+    """A zip, a frozen bundle or a file of data, under its SHA-256."""
 
     __tablename__ = "blobs"
     digest: Mapped[str] = mapped_column(HASH, primary_key=True)
@@ -77,7 +78,7 @@ class Blob(Base):
 
 
 class Edition(Base):
-    """One set of prices and rules. Scores are compared within an edition only."""
+    """One set of data and rules. Scores are compared within an edition only."""
 
     __tablename__ = "editions"
     key: Mapped[str] = mapped_column(HASH, primary_key=True)
@@ -87,15 +88,16 @@ class Edition(Base):
     context_days: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
     public_days: Mapped[str] = mapped_column(ForeignKey("blobs.digest"))
     private_days: Mapped[str | None] = mapped_column(ForeignKey("blobs.digest"))
-    public_last_price_mse: Mapped[float]
-    private_last_price_mse: Mapped[float | None]
+    public_naive_error: Mapped[float]
+    private_naive_error: Mapped[float | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
-    def days(self, part: Part) -> str | None:
-        return self.public_days if part == "public" else self.private_days
+    def days(self, role: str) -> str | None:
+        digest: str | None = getattr(self, f"{role}_days")
+        return digest
 
-    def last_price_mse(self, part: Part) -> float | None:
-        return self.public_last_price_mse if part == "public" else self.private_last_price_mse
+    def naive_error(self, part: Part) -> float | None:
+        return self.public_naive_error if part == "public" else self.private_naive_error
 
 
 class Settings(Base):
@@ -312,9 +314,9 @@ class StoredPreparation(Result):
 class StoredScore(Base):
     __tablename__ = "scores"
     walk_key: Mapped[str] = mapped_column(ForeignKey("walks.key"), primary_key=True)
-    kind: Mapped[Kind] = mapped_column(WORD, primary_key=True)
-    mse: Mapped[float] = mapped_column(index=True)
-    last_price_mse: Mapped[float]
+    kind: Mapped[Kind] = mapped_column(primary_key=True)
+    error: Mapped[float] = mapped_column(index=True)
+    naive_error: Mapped[float]
     coverage: Mapped[float]
     movement: Mapped[float]
     forecasts: Mapped[list[float | None]] = mapped_column(JSON, deferred=True)
@@ -360,7 +362,7 @@ class Job(Base):
     """When a queued job may start, a running job's lease ends, or a job in error is tried again."""
     faults: Mapped[int] = mapped_column(default=0)
     last_fault: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
-    """For the TA alone: it may quote a sandbox that saw hidden prices."""
+    """For the TA alone: it may quote a sandbox that saw hidden data."""
     takeovers: Mapped[int] = mapped_column(default=0)
     """How often its lease ran out since it last stored a step."""
     stage: Mapped[str] = mapped_column(default="")
@@ -378,7 +380,7 @@ class Job(Base):
     literal_key: Mapped[str | None] = mapped_column(ForeignKey("literal_figures.key"))
     learning_key: Mapped[str | None] = mapped_column(ForeignKey("learning_checks.key"))
     ships_prices: Mapped[Part | None] = mapped_column(WORD)
-    """The first part of whose prices the zip's files hold a run."""
+    """The first part of whose values the zip's files hold a run."""
 
     submission: Mapped[Submission] = relationship()
     edition: Mapped[Edition] = relationship()
@@ -398,7 +400,7 @@ class Release(Base):
     submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
     days: Mapped[str] = mapped_column(ForeignKey("blobs.digest"), primary_key=True)
     part: Mapped[Part] = mapped_column(WORD, primary_key=True)
-    kind: Mapped[Kind] = mapped_column(WORD, primary_key=True)
+    kind: Mapped[Kind] = mapped_column(primary_key=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -407,7 +409,7 @@ class Exclusion(Base):
 
     __tablename__ = "exclusions"
     submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
-    kind: Mapped[Kind] = mapped_column(WORD, primary_key=True)
+    kind: Mapped[Kind] = mapped_column(primary_key=True)
     reason: Mapped[str]
 
 
@@ -416,7 +418,7 @@ class Mark(Base):
 
     __tablename__ = "manual_marks"
     student_id: Mapped[int] = mapped_column(ForeignKey("students.id"), primary_key=True)
-    item: Mapped[MarkItem] = mapped_column(WORD, primary_key=True)
+    item: Mapped[MarkItem] = mapped_column(primary_key=True)
     submission_id: Mapped[int | None]
     """What counted when they were given. If that turns out to be another student's, they go with it."""
     points: Mapped[float]

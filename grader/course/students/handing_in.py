@@ -50,7 +50,7 @@ def hand_in(
             _require_room(allowed, change.settings.rules, size, dry_run)
             put_file(session, digest, archive, size)
             name = "".join(filter(str.isprintable, file_name))[-_LONGEST_NAME:]
-            name = name or f"hw4_{session.get_one(Student, student_id).name}.zip"
+            name = name or f"{change.settings.rules.hand_in.name}_{session.get_one(Student, student_id).name}.zip"
             submission = Submission(student_id=student_id, file_name=name, archive=digest, source=source)
             submission.received_at, submission.needs_preview = moment, True
             session.add(submission)

@@ -2,12 +2,12 @@
 
 from sqlalchemy import select
 
-from grader.course.editions import stored_training
+from grader.course.editions import task_in_force
 from grader.course.store.database import Database, get_blob
-from grader.course.store.schema import Settings, Student, Submission
+from grader.course.store.schema import Student, Submission
 from grader.errors import InputError
 from grader.files.zip_writing import zipped
-from grader.kit import kit_files, students_wheel
+from grader.kit import PLACEHOLDER, students_wheel
 
 
 def archive(database: Database, student_id: int, submission_id: int) -> bytes | None:
@@ -19,11 +19,9 @@ def archive(database: Database, student_id: int, submission_id: int) -> bytes | 
 def kit(database: Database, student_id: int) -> bytes:
     """The starter kit as a zip, with the student's ID filled in where it can be part of a function's name."""
     with database.reading() as session:
-        settings = session.get_one(Settings, 1)
-        training = stored_training(session, settings.edition.training_file)
-        course = settings.rules, training, settings.simulated
         name = session.get_one(Student, student_id).name
+    task = task_in_force(database, with_hidden=False)
     try:
-        return zipped(kit_files(*course, name) | students_wheel())
+        return zipped(task.kit(name) | students_wheel())
     except InputError:
-        return zipped(kit_files(*course) | students_wheel())
+        return zipped(task.kit(PLACEHOLDER) | students_wheel())

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from grader.course.counting.offers import history_of
 from grader.course.counting.rule import Act
-from grader.course.editions import stored_training
+from grader.course.editions import task_of
 from grader.course.jobs import queue
 from grader.course.jobs.conditions import has_public_verdict
 from grader.course.outcomes import Outcome, Scored, Status, outcome_of
@@ -19,18 +19,16 @@ from grader.course.store.database import Database
 from grader.course.store.schema import Job, JobState, Settings, Source, StoredPreparation, Submission, now
 from grader.course.students.allowance import allowance_at
 from grader.course.students.handing_in import why_refused
-from grader.homework import Kind
 from grader.results import DryRun, Learned, Stage
-from grader.scoring.timeline import scored_minutes
+from grader.scoring.steps import Steps
+from grader.terms import Kind
 
 
 @dataclass(frozen=True)
 class Chart:
-    """The last day of the training file, which every student has. The lists are of one length."""
+    """The end of the training file, which every student has."""
 
-    start: datetime
-    minutes: list[int]
-    prices: list[float]
+    steps: Steps
     forecasts: dict[Kind, list[float | None]]
 
 
@@ -67,7 +65,7 @@ class SubmissionView:
 
     @property
     def scores(self) -> dict[Kind, Scored]:
-        """On the public days, or of a dry run on the last training day."""
+        """On the public days, or of a dry run on the end of the training file."""
         return self.outcome.scores.get(self.outcome.due[0], {})
 
 
@@ -108,7 +106,7 @@ class _Viewer:
         outcome = published.outcome if published else self._outcome(item, job)
         is_waiting = outcome.status is Status.WAITING
         is_running = is_waiting and job and job.state is JobState.RUNNING and job.available_at > now()
-        stage = Stage(job.stage or Stage.STARTING) if job and is_running else None
+        stage = Stage.named_by(job.stage) if job and is_running else None
         is_queued, is_dry_run = is_waiting and stage is None, item.source is Source.DRY_RUN
         picked = history.picked == item.id
         run = DryRun.model_validate(job.dry_run.outcome) if in_full and job and job.dry_run else None
@@ -163,6 +161,4 @@ class _Viewer:
         }
         if not forecasts:
             return None
-        day = stored_training(self._session, job.edition.training_file).days[-1]
-        minutes = scored_minutes(day, job.edition.rules["scoring"]["first_minute"])
-        return Chart(day.start, minutes, day.prices[minutes].tolist(), forecasts)
+        return Chart(task_of(self._session, job.edition, with_hidden=False).steps("training"), forecasts)

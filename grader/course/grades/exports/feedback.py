@@ -11,7 +11,6 @@ import jinja2
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
 from grader.errors import InputError
-from grader.homework import KINDS
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -55,7 +54,7 @@ def _pages(database: Database, only: int | None = None) -> Iterator[tuple[str, s
                 file_name=student.work and student.work.file_name,
                 outcome=student.work and student.work.outcome.on(boards[0].part),
                 boards=boards,
-                kinds=KINDS,
+                kinds=public.kinds,
                 grade=by_id.get(student.student_id),
                 maximum=book.maximum if book else None,
                 is_final=book is not None and book.final,

@@ -2,7 +2,6 @@
 
 from grader.course.grades.points import Gradebook
 from grader.files import sheet_writing
-from grader.homework import KINDS
 
 
 def plain_csv(book: Gradebook) -> bytes:
@@ -15,7 +14,7 @@ def plain_xlsx(book: Gradebook) -> bytes:
 
 def _rows(book: Gradebook) -> list[list[sheet_writing.Value]]:
     header: list[sheet_writing.Value] = ["Student", "Name", "Email", "Status", "Total", "Out of", "No grade because"]
-    header += [f"{kind} {figure}" for kind in KINDS for figure in (f"{book.days} MSE", "rank", "points")]
+    header += [f"{kind} {figure}" for kind in book.kinds for figure in (f"{book.days} {book.metric}", "rank", "points")]
     header += ["Report", "Days late", "Late penalty", "Deductions", "Override", "Explanation", "Provisional because"]
     rows = [header]
     for grade in book.grades:
@@ -23,7 +22,7 @@ def _rows(book: Gradebook) -> list[list[sheet_writing.Value]]:
         row: list[sheet_writing.Value] = [grade.student, grade.full_name, grade.email, status]
         row += [grade.total, book.maximum, grade.reason]
         for part in grade.parts.values():
-            row += [part.mse, part.rank, part.points]
+            row += [part.error, part.rank, part.points]
         row += [grade.report, grade.days_late, grade.late_penalty, sum(grade.deductions.values()), grade.override]
         rows.append([*row, " | ".join(map(str, grade.lines)), " ".join(book.provisional)])
     return rows

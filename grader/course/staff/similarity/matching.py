@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.assignment import Limits
-from grader.course.editions import materials_of
+from grader.assignment import Assignment
+from grader.course.editions import task_of
 from grader.course.staff.browsing import code_of
 from grader.course.store.database import Database, get_blob
 from grader.course.store.schema import Entry, Settings, Student, Submission
 from grader.errors import InputError
 from grader.findings import Rejected
 from grader.intake.archive import CODE, unpack
-from grader.kit.contents import kit_files
+from grader.kit import PLACEHOLDER
 
 Numbers = NDArray[np.int64]
 
@@ -95,9 +95,9 @@ def compare(database: Database, a: int, b: int) -> Comparison:
 
 def works(database: Database, only: tuple[int, ...] = ()) -> list[Work]:
     with database.reading() as session:
-        materials = materials_of(session, session.get_one(Settings, 1).edition)
-        limits = materials.assignment.limits
-        starter = _hashes(_joined(kit_files(materials.assignment, materials.training, simulated=False)))
+        task = task_of(session, session.get_one(Settings, 1).edition, with_hidden=False)
+        rules = task.assignment
+        starter = _hashes(_joined(task.kit(PLACEHOLDER), rules))
         counted = (
             select(Student, Submission.archive)
             .join(Entry, Entry.student_id == Student.id)
@@ -107,7 +107,7 @@ def works(database: Database, only: tuple[int, ...] = ()) -> list[Work]:
         return [
             Work(student.id, student.label, student.is_reference, code, np.setdiff1d(_hashes(code), starter))
             for student, digest in session.execute(counted.where(Student.id.in_(only)) if only else counted).all()
-            if digest and (code := _code(session, digest, limits))
+            if digest and (code := _code(session, digest, rules))
         ]
 
 
@@ -184,19 +184,19 @@ def _fingerprints(code: str) -> tuple[Numbers, Numbers]:
     return hashed_kgrams(tokens, _K).astype(np.int64), offsets
 
 
-def _code(session: Session, digest: str, limits: Limits) -> str:
+def _code(session: Session, digest: str, rules: Assignment) -> str:
     try:
-        return _joined(unpack(get_blob(session, digest), limits)[0])
+        return _joined(unpack(get_blob(session, digest), rules.limits)[0], rules)
     except Rejected:
         return ""
 
 
-def _joined(files: dict[str, bytes]) -> str:
-    """The homework's own files go first, so that a library in the zip cannot push them past the limit."""
+def _joined(files: dict[str, bytes], rules: Assignment) -> str:
+    """The assignment's own files go first, so that a library in the zip cannot push them past the limit."""
     paths = [path for path in files if path.lower().endswith(CODE)]
     whole = ""
     for path in sorted(
-        paths, key=lambda path: ("hw4" not in path.rpartition("/")[2].lower(), path.endswith("b"), path)
+        paths, key=lambda path: (rules.hand_in.name not in path.rpartition("/")[2].lower(), path.endswith("b"), path)
     ):
         code = re.sub(r"\r\n?", "\n", code_of(path, files[path]))
         # A script and the notebook that it came from would show everything twice.

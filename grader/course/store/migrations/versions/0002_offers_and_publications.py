@@ -1,4 +1,4 @@
-"""Offers, publications, sign-ins and the learning check. grader/course/upgrade.py finishes it."""
+"""Offers, publications, sign-ins, the learning check and any task. grader/course/upgrade.py finishes it."""
 
 from datetime import datetime
 from typing import Any
@@ -21,6 +21,7 @@ def upgrade() -> None:
     }
     offers, publications = _create_tables()
     _alter_tables()
+    _serve_any_task()
     op.bulk_insert(offers, _offers(rows["submissions"], rows["entries"]))
     counted = "SELECT submission_id FROM entries WHERE student_id = manual_marks.student_id"
     op.execute(f"UPDATE manual_marks SET submission_id = ({counted})")
@@ -97,6 +98,19 @@ def _alter_tables() -> None:
     op.drop_column("editions", "runtime_pins")
     op.alter_column("editions", "pipeline_version", new_column_name="scoring_version")
     op.alter_column("students", "mark", new_column_name="qualifier")
+
+
+def _serve_any_task() -> None:
+    """A score may be by any metric, and a model's name of any length."""
+    op.drop_index("ix_scores_mse", "scores")
+    op.alter_column("scores", "mse", new_column_name="error")
+    op.alter_column("scores", "last_price_mse", new_column_name="naive_error")
+    for part in ("public", "private"):
+        op.alter_column("editions", f"{part}_last_price_mse", new_column_name=f"{part}_naive_error")
+    for name, column in (("scores", "kind"), ("releases", "kind"), ("exclusions", "kind"), ("manual_marks", "item")):
+        with op.batch_alter_table(name) as table:
+            table.alter_column(column, type_=sa.Text(), existing_nullable=False)
+    op.create_index("ix_scores_error", "scores", ["error"])
 
 
 def _offers(submissions: list[dict[str, Any]], entries: list[dict[str, Any]]) -> list[dict[str, Any]]:

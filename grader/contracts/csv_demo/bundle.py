@@ -1,0 +1,111 @@
+"""All that scoring needs of a submission, frozen before any hidden row is shown."""
+
+import io
+import zipfile
+from dataclasses import dataclass, replace
+
+from grader.contracts.csv_demo.decoy import Extent
+from grader.files.zip_writing import zipped
+from grader.intake.handin import Program
+from grader.results import Record
+from grader.terms import Keras, Kind
+
+
+class Layout(Record):
+    path: str
+    has_header: bool
+    columns: list[int]
+    width: int | None = None
+    """Of the table that the training file gave."""
+
+
+class Reading(Record):
+    """How one model's row is found in the student's files."""
+
+    data: Layout
+    labels: Layout
+    look_ahead: bool = True
+    """Whether a row counts although its data moves with the price that it forecasts."""
+    direction: int = 0
+    """1 where labels rise with the price, -1 where they fall, and 0 where only look-ahead rows were seen."""
+    ambiguous: bool = False
+    """Whether several rows answer to the swap, so that every minute needs the probe."""
+
+
+class Method(Record):
+    """The speed-ups of a walk. With none it is the plain walk."""
+
+    capture: bool = False
+    excerpt: Extent | None = None
+    landmarks: bool = False
+    paired: bool = False
+    """Whether one call gets both versions of the excerpt, one below the other."""
+    places: dict[Kind, tuple[int, int]] = {}
+    """Where each model's row stands, and among how many. With landmarks or pairs, a row elsewhere is not believed."""
+
+    def __str__(self) -> str:
+        used = {
+            "captured writers": self.capture,
+            "short files": self.excerpt,
+            "landmarks": self.landmarks,
+            "paired files": self.paired,
+        }
+        return ", ".join(name for name, on in used.items() if on) or "plain"
+
+    def but(self, **changes: object) -> "Method":
+        return self.model_copy(update=changes)
+
+    def checks(self) -> list["Method"]:
+        """Between them, these do without each speed-up. Where they can, they spare really writing whole files."""
+        if self.capture and self.excerpt:
+            return [Method(capture=True), self.but(capture=False)]
+        return [Method()] if self.capture or self.excerpt else []
+
+
+class FrozenModel(Record):
+    reading: Reading
+    keras: Keras
+    fit_shapes: list[list[int]]
+    batch_size: int
+    needs_program: bool = False
+    is_native: bool = False
+    """Whether the saved model is the copy in Keras 3's own format, and not the student's .h5 file."""
+    harmless_crashes: list[str] = []
+    """Where preprocessing crashed in the rehearsal and still gave this model its row."""
+
+
+class Plan(Record):
+    program: Program
+    keras: Keras
+    slow: list[int]
+    """Top-level statements that were cut short."""
+    model_types: list[Kind | None]
+    """Preprocessing is called once with each."""
+    models: dict[Kind, FrozenModel]
+    days: Extent = Extent(1, 1)
+    method: Method = Method()
+    method_is_proven: bool = False
+    """Whether it was chosen on today's decoy. The first bundles' was chosen on one that repeated four prices."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    plan: Plan
+    folder: bytes
+    """A zip made in the sandbox. The host never opens it."""
+    saved: dict[Kind, bytes]
+
+    def with_plan(self, **changes: object) -> "Bundle":
+        return replace(self, plan=self.plan.model_copy(update=changes))
+
+    def to_bytes(self) -> bytes:
+        models = {f"{kind}.h5": self.saved[kind] for kind in self.plan.models}
+        return zipped({"plan.json": self.plan.model_dump_json().encode(), "folder.zip": self.folder, **models})
+
+    @classmethod
+    def from_bytes(cls, frozen: bytes) -> "Bundle":
+        with zipfile.ZipFile(io.BytesIO(frozen)) as archive:
+            plan = Plan.model_validate_json(archive.read("plan.json"))
+            if not plan.method_is_proven:  # Only captured writers hold whatever the file's prices are.
+                plan = plan.model_copy(update={"method": Method(capture=plan.method.capture)})
+            return cls(plan, archive.read("folder.zip"), {kind: archive.read(f"{kind}.h5") for kind in plan.models})

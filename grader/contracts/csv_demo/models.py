@@ -1,0 +1,146 @@
+"""A frozen model, in the sandbox where the student's script has not run."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from grader.contracts.csv_demo.bundle import Bundle
+from grader.contracts.csv_demo.decoy import decode
+from grader.contracts.importing import import_program, restore
+from grader.contracts.sandboxes import Sandboxes
+from grader.presets.homework.prices.days import TrainingFile
+from grader.remote import Request, Runner, StopCause, Stopped, WorkerName
+from grader.remote.replies import BatchLoss, Failure, Inspected, Loaded, Predicted, Row, Witness
+from grader.terms import Keras, Kind
+
+LOAD_SECONDS = 120
+# Far beyond any price, and small enough that a sum of squared errors stays finite.
+_ABSURD = 1e100
+
+
+class NoForecast(Exception):
+    """The model raised, or without a failure, gave no finite number."""
+
+    def __init__(self, failure: Failure | None = None) -> None:
+        super().__init__(f"{failure.type}: {failure.message}" if failure else "a forecast is not finite")
+        self.failure = failure
+
+
+def inspect(saved: bytes, keras: Keras, sandboxes: Sandboxes, is_native: bool = False) -> Inspected:
+    if not saved:
+        return Inspected(problem="unreadable", detail="the file is empty")
+    runner = sandboxes.for_models(keras)
+    runner.spawn(WorkerName.INSPECTOR)
+    return runner.call(
+        Inspected, Request.INSPECT_NATIVE if is_native else Request.INSPECT, WorkerName.INSPECTOR, LOAD_SECONDS, saved
+    )
+
+
+class SavedModel:
+    _runner: Runner
+
+    def __init__(self, kind: Kind, bundle: Bundle, training: TrainingFile, sandboxes: Sandboxes) -> None:
+        self._worker = WorkerName(kind)
+        self._bundle, self._training, self._sandboxes = bundle, training, sandboxes
+        self.frozen, self.content = bundle.plan.models[kind], bundle.saved[kind]
+        self._width, self._label_count = len(self.frozen.reading.data.columns), len(self.frozen.reading.labels.columns)
+        self._new_day = False
+
+    def load(self) -> Loaded:
+        plan, assignment = self._bundle.plan, self._sandboxes.assignment
+        self._runner = runner = self._sandboxes.for_models(self.frozen.keras)
+        runner.spawn(self._worker)
+        if self.frozen.needs_program:
+            restore(runner, self._bundle.folder, self._training)
+            import_program(runner, self._worker, plan.program, plan.slow, assignment)
+        arguments = {"width": self._width, "fit_shapes": self.frozen.fit_shapes, "seed": assignment.training.seed}
+        is_native = self.frozen.is_native
+        loaded = runner.call(
+            Loaded, Request.LOAD, self._worker, LOAD_SECONDS, self.content, is_native=is_native, **arguments
+        )
+        if loaded.has_no_state:
+            runner.workers[self._worker] = self._identity
+        return loaded
+
+    @property
+    def _identity(self) -> object:
+        program = self.frozen.needs_program and self._bundle.plan.program
+        return self.content, self._width, self.frozen.fit_shapes, program
+
+    def require_loaded(self) -> None:
+        """A model without state stays loaded from stage to stage, since loading it again would change nothing."""
+        self._runner = self._sandboxes.for_models(self.frozen.keras)
+        if self._runner.workers.get(self._worker) == self._identity:
+            return
+        loaded = self.load()
+        if loaded.shapes is None:
+            raise NoForecast(loaded.failure)
+
+    def reproduces(self, witness: Witness) -> bool:
+        """Whether the loaded model gives what the trained one gave, but for the rounding of another device."""
+        reply = self._runner.call(
+            Predicted, Request.PREDICT, self._worker, LOAD_SECONDS, values=witness.values, new_day=True
+        )
+        return len(reply.outputs) == len(witness.outputs) and bool(
+            np.allclose(reply.outputs, witness.outputs, rtol=5e-3, atol=1e-3 * np.std(witness.values), equal_nan=True)
+        )
+
+    @property
+    def stateless_in(self) -> Runner | None:
+        """Its runner, if it is loaded there and has no state."""
+        return self._runner if self._runner.workers.get(self._worker) else None
+
+    def start_day(self) -> None:
+        self._new_day = True
+
+    def forecast(self, row: Row, decoys: tuple[float, float], seconds: float) -> float:
+        """In dollars."""
+        if self._worker not in self._runner.workers:  # The other model brought the sandbox down.
+            self.require_loaded()
+        reply = self._runner.call(
+            Predicted, Request.PREDICT, self._worker, seconds, values=row.values, new_day=self._new_day
+        )
+        self._new_day = False
+        return self.in_dollars(reply, row, decoys)
+
+    def in_dollars(self, reply: Predicted, row: Row, decoys: tuple[float, float]) -> float:
+        if reply.failure or not reply.outputs:
+            raise NoForecast(reply.failure)
+        price = decode(self._output_for(row, reply.outputs), row.labels, decoys)
+        if not abs(price) < _ABSURD:
+            raise NoForecast
+        return price
+
+    def _output_for(self, row: Row, outputs: Sequence[float]) -> float:
+        """The output that was trained on the row's label column; of a sequence trained on one label, its end."""
+        if row.column >= self._label_count:
+            raise Stopped(StopCause.GARBLED)
+        return outputs[row.column] if len(outputs) == self._label_count else outputs[-1]
+
+    def average_batch_loss(self, rows: bytes, seconds: float) -> float | None:
+        sizes = {"width": self._width, "label_count": self._label_count, "batch_size": self.frozen.batch_size}
+        return self._runner.call(BatchLoss, Request.AVERAGE_BATCH_LOSS, self._worker, seconds, rows, **sizes).loss
+
+
+def predict_together(
+    models: Mapping[Kind, SavedModel], rows: Mapping[Kind, Row], seconds: float
+) -> dict[Kind, Predicted]:
+    """Saves a round trip and uses an idle core. Empty unless all goes well: each model is then asked on its own.
+
+    Only so is it clear whose fault a crash is. Models without state can be asked twice and not show it.
+    """
+    runner, *others = (models[kind].stateless_in for kind in rows)
+    if runner is None or others != [runner]:
+        return {}
+    arguments = {kind: {"values": row.values, "new_day": False} for kind, row in rows.items()}
+    with suppress(Stopped):
+        shape = dict[Kind, Predicted | None]
+        replies = runner.call(
+            shape, Request.ASK_TOGETHER, None, seconds, name=Request.PREDICT, limit=seconds, arguments=arguments
+        )
+        if len(returned := {kind: reply for kind in rows if (reply := replies.get(kind))}) == len(rows):
+            return returned
+        for kind in rows:
+            runner.dismiss(WorkerName(kind))
+    return {}

@@ -1,0 +1,86 @@
+"""Crashes and limits, in the student's terms."""
+
+from collections.abc import Sequence
+
+from grader.assignment import Limits
+from grader.findings import Finding, finding
+from grader.remote import StopCause, Stopped
+from grader.remote.replies import Failure, Imported, Skipped
+from grader.runner.frames import OTHER_COLUMNS
+from grader.terms import Kind
+
+MAY_BE_THE_WRONG_KERAS = ("crash", "missing-package", "demo-not-defined")
+_MOST_LISTED = 5
+
+# How Python reports the limits that refuse a request instead of killing the process.
+_REFUSALS: dict[str, StopCause] = {
+    "No space left on device": StopCause.DISK,
+    "MemoryError": StopCause.MEMORY,
+    "can't start new thread": StopCause.PROCESSES,
+    "BlockingIOError": StopCause.PROCESSES,
+}
+
+
+def quote(failure: Failure) -> str:
+    """Where a name was missing, it tells why."""
+    told = failure.cause or failure
+    where = f" at {told.place}, line {told.line}: `{told.text}`" if told.place else ""
+    if not told.type:
+        return f"{failure.type}: {failure.message}, since a statement was passed over ({told.message}){where}"
+    if told.type == OTHER_COLUMNS:
+        return told.message
+    return f"{told.type}: {' '.join(told.message.split())}".removesuffix(": ") + where
+
+
+def crashed(failure: Failure, step: str, limits: Limits, lost: Sequence[Kind], about: Kind | None = None) -> Finding:
+    """`lost` holds the models that the crash leaves without a score."""
+    kind, found = lost[0] if len(lost) == 1 else about, f"{step} raised {quote(failure)}."
+    if failure.type == OTHER_COLUMNS:
+        return finding("columns-vary", f"{step} gave other columns: {quote(failure)}.", kind)
+    if not lost:
+        return finding("crash-after-output", found, kind)
+    for sign, cause in _REFUSALS.items():
+        if sign in f"{failure.type} {failure.message}":
+            limit = stopped(Stopped(cause), step, 0, limits)
+            return finding(limit.code, f"{limit.found} It raised {quote(failure)}.", kind)
+    return finding(
+        "missing-package" if (failure.cause or failure).type == "ModuleNotFoundError" else "crash", found, kind
+    )
+
+
+def stopped(stop: Stopped, step: str, seconds: float, limits: Limits, kind: Kind | None = None) -> Finding:
+    if stop.cause is StopCause.GARBLED and stop.detail:
+        return finding("not-followed", f"{step} left the grader unable to go on ({stop.detail}).", kind)
+    code, what = {
+        StopCause.TIME: ("time-limit", f"passed its time limit of {seconds:g} s"),
+        StopCause.MEMORY: ("memory-limit", f"passed the memory limit of {limits.memory_mb} MB"),
+        StopCause.PROCESSES: ("process-limit", f"reached the limit of {limits.processes} processes and threads"),
+        StopCause.DISK: ("disk-limit", f"reached the disk limit of {limits.disk_mb} MB or {limits.files} files"),
+        StopCause.FILES: ("disk-limit", f"passed the limit of {limits.files} files"),
+        StopCause.EXIT: (
+            "ended-early",
+            f"ended its process without returning ({stop.detail or 'the sandbox stopped'})",
+        ),
+        StopCause.GARBLED: ("channel-garbled", "wrote to the grader's own channel"),
+    }[stop.cause]
+    return finding(code, f"{step} {what}.", kind)
+
+
+def _listed(skipped: Sequence[Skipped]) -> str:
+    shown = "; ".join(f"{item.place}, line {item.line} ({item.reason})" for item in skipped[:_MOST_LISTED])
+    return shown + (f"; and {len(skipped) - _MOST_LISTED} more" if len(skipped) > _MOST_LISTED else "")
+
+
+def of_import(imported: Imported, function: str) -> list[Finding]:
+    needed = [item for item in imported.skipped if item.needed]
+    others = [item for item in imported.skipped if not item.needed]
+    findings = []
+    if not imported.has_demo:
+        findings.append(finding("demo-not-defined", f"After your top-level code ran, {function} was not a function."))
+    if needed:
+        findings.append(
+            finding("top-level-failed", f"Code that the demo depends on did not finish: {_listed(needed)}.")
+        )
+    if others:
+        findings.append(finding("top-level-skipped", f"Top-level code was passed over: {_listed(others)}."))
+    return findings

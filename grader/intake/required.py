@@ -1,0 +1,35 @@
+"""Whether a zip holds the files that the course asks for. No lack costs a score."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+
+from grader.assignment import HandIn
+from grader.findings import Finding, finding
+from grader.intake.identity import id_in_name
+from grader.intake.sources import Source
+
+
+def check_files(paths: Iterable[str], student: str, main: Source, rules: HandIn) -> Iterator[Finding]:
+    names = sorted(posixpath.basename(path) for path in paths)
+    missing, misnamed = [], []
+    for ending in dict.fromkeys([*rules.required, ".ipynb" if main.is_notebook else ".py"]):
+        if not ending.startswith("."):
+            missing += [] if ending.lower() in map(str.lower, names) else [ending]
+            continue
+        wanted = f"{rules.name}_{student}{ending}"
+        alike = [name for name in names if name.lower().endswith(ending.lower())]
+        if ending == ".py" and not main.is_notebook:
+            alike = [main.name]
+        # The ID's letter case is the student's to choose: we only know it lower-cased.
+        if any(name.lower() == wanted.lower() and name.startswith(f"{rules.name}_") for name in alike):
+            continue
+        if ending == ".ipynb":
+            alike = [name for name in alike if name == main.name or not name.startswith("Untitled")]
+        if alike:
+            misnamed.append(f"{min(alike, key=lambda name: id_in_name(name) is None)} should be {wanted}")
+        else:
+            missing.append(wanted)
+    if missing:
+        yield finding("file-missing", f"The zip lacks {', '.join(missing)}.")
+    if misnamed:
+        yield finding("file-misnamed", f"{'; '.join(misnamed)}.")

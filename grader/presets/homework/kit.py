@@ -1,0 +1,94 @@
+"""Fills in the templates."""
+
+import json
+import re
+from pathlib import Path
+
+import jinja2
+
+from grader.assignment import Assignment
+from grader.errors import InputError
+from grader.intake.identity import id_in_name
+from grader.kit import PLACEHOLDER
+from grader.presets.homework.baselines import has_pattern
+from grader.presets.homework.names import TRAINING_FILE
+from grader.presets.homework.prices.days import TrainingFile
+from grader.presets.homework.prices.table import read_csv
+from grader.results import FULL_AT
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    undefined=jinja2.StrictUndefined,
+    keep_trailing_newline=True,
+    # LaTeX and BibTeX are full of braces.
+    variable_start_string="<<",
+    variable_end_string=">>",
+)
+
+
+def kit_files(
+    assignment: Assignment, training: TrainingFile, simulated: bool, student: str = PLACEHOLDER
+) -> dict[str, bytes]:
+    _check_id(student)
+
+    def filled(template: str) -> str:
+        return _TEMPLATES.get_template(f"{template}.j2").render(
+            id=student,
+            anonymous=student == PLACEHOLDER,
+            rules=assignment,
+            days=len(training.days),
+            simulated=simulated,
+            has_pattern=simulated and has_pattern(training),
+            full_at=FULL_AT,
+            read_prices=read_prices,
+        )
+
+    read_prices = _reading_expression(training)
+    script = filled("skeleton.py")
+    texts = {
+        "README.md": filled("README.md"),
+        # Written afresh, so that the TA's own comments stay behind.
+        "assignment.toml": assignment.to_toml(),
+        f"hw4_{student}.py": script,
+        f"hw4_{student}.ipynb": _notebook(script),
+        f"hw4_{student}.tplx": filled("report.tplx"),
+        f"hw4_{student}.bib": filled("references.bib"),
+    }
+    return {TRAINING_FILE: training.content} | {name: text.encode() for name, text in texts.items()}
+
+
+def _check_id(student: str) -> None:
+    """The ID goes into a function's name, and grading must read the same one back from the zip's name."""
+    if student != PLACEHOLDER and not (
+        re.fullmatch(r"\w+", student, re.ASCII) and id_in_name(f"hw4_{student}.zip") == student.lower()
+    ):
+        raise InputError(f"{student!r} cannot serve as a student ID. Give letters and digits, such as r06001.")
+
+
+def _reading_expression(training: TrainingFile) -> str:
+    """pandas code for the price column, since a course may keep a training file as a spreadsheet saved it."""
+    table, source = read_csv(training.content, TRAINING_FILE)
+    arguments = ["in_x"]
+    if source.separator != ",":
+        arguments.append(f"sep={json.dumps(source.separator)}")
+    if source.header_line > 1:
+        arguments.append(f"skiprows={source.header_line - 1}")
+    if any(re.search(r",\d+$", cell) for cell in table.cells("price")):
+        arguments.append('decimal=","')
+    return f"pd.read_csv({', '.join(arguments)}).iloc[:, {table.columns['price']}]"
+
+
+def _notebook(script: str) -> str:
+    """The script's `# %%` lines mark the cells."""
+    _, *parts = re.split(r"(?m)^# %%( \[markdown\])?\n", script)
+    cells: list[dict[str, object]] = [
+        {"cell_type": "markdown", "metadata": {}, "source": re.sub(r"(?m)^# ?", "", text.strip())}
+        if is_prose
+        else {"cell_type": "code", "metadata": {}, "source": text.strip(), "execution_count": None, "outputs": []}
+        for is_prose, text in zip(parts[::2], parts[1::2], strict=True)
+    ]
+    metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 2}, indent=1) + "\n"

@@ -1,0 +1,25 @@
+"""The names that the homework fixes."""
+
+from typing import Literal
+
+from grader.terms import Kind
+
+KINDS: tuple[Kind, ...] = ("MLP", "LSTM")
+
+MINUTES_A_DAY = 391
+TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS = 14, 2, 3
+FEWEST_TRAIN_DAYS = 2
+"""The rehearsal walks one training day, and needs the day before it."""
+TRAINING_FILE = "apple_price_close.csv"
+REPORT_COLUMNS = ("optimizer", "loss", "batch_size", "timesteps", "data_dim", "avg_loss", "last_loss")
+
+Output = Literal["data", "labels", "report", "model"]
+_ENDINGS: dict[Output, str] = {"data": "_data.csv", "labels": "_labels.csv", "report": ".csv", "model": "_model.h5"}
+
+
+def output_name(student: str, kind: Kind, output: Output) -> str:
+    return f"HW4_{student}_{kind}{_ENDINGS[output]}"
+
+
+def demo_name(student: str) -> str:
+    return f"hw4_{student}_demo"

@@ -1,0 +1,154 @@
+"""What is forecast. The course layer, the pages and the exports know a preset by this alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+from grader.assignment import Assignment
+from grader.errors import InputError
+from grader.scoring.diagnosis import Diagnosis
+from grader.scoring.steps import Floats, Steps
+from grader.terms import Days, Part
+from grader.wording.plural import count
+
+Role = Literal["training", "context", "public", "private"]
+HIDDEN_ROLES: tuple[Role, ...] = ("context", "public", "private")
+"""Context is shown before the public part, and never scored."""
+
+Level = Literal["naive", "seasonal", "statistical", "best"]
+"""The best possible forecast is known only of simulated data."""
+
+
+class File(NamedTuple):
+    name: str
+    """For messages."""
+    content: bytes
+
+
+class Baseline(NamedTuple):
+    role: str
+    """Its name in the board's JSON."""
+    name: str
+    forecasts: Floats
+
+
+@dataclass(frozen=True)
+class Words:
+    """For the pages and the terminal. Publications store them."""
+
+    value: str
+    """What is forecast, such as `price`."""
+    step: str
+    """One that is scored, such as `minute`."""
+    period: str
+    """What the data is split by, such as `day`."""
+    naive: str
+    """Such as `last price`."""
+    unit: str
+    """Of the value. It may be empty."""
+    forecast: str
+    """Such as `One-minute-ahead forecasts`."""
+    method: str
+    """Sentences that tell a student how they are scored."""
+    practice: str
+    """What a dry run is scored on."""
+    practice_note: str
+    """How that differs from the hidden data."""
+    simulated: str
+    """The sentence that says so."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task(ABC):
+    TRAINING_FILE: ClassVar[str]
+    SUSPECT_BELOW: ClassVar[float]
+    """An error under this share of every honest forecast's, in the value's units and beyond luck, is held."""
+
+    assignment: Assignment
+    _: KW_ONLY
+    simulated: bool = False
+    pattern: dict[str, Any] | None = None
+    """What the simulator planted in these very hidden parts, as JSON."""
+    notes: tuple[str, ...] = ()
+    """What was dropped, filled or left unused in making it."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, assignment: Assignment, files: Mapping[Role, File]) -> Self:
+        """Of what `content` gave, or a TA has edited since. A hidden role that is left out is empty."""
+
+    @classmethod
+    @abstractmethod
+    def words(cls, assignment: Assignment) -> Words: ...
+
+    @abstractmethod
+    def content(self, role: Role) -> bytes:
+        """The same for the same data. The training file is byte for byte what students get."""
+
+    @abstractmethod
+    def periods(self, role: Role) -> list[str]:
+        """When each of its days or rows is, so spelled that a later one sorts later."""
+
+    @abstractmethod
+    def steps(self, days: Days) -> Steps: ...
+
+    @abstractmethod
+    def baselines(self, part: Part) -> dict[Level, Baseline]:
+        """The naive one first."""
+
+    @abstractmethod
+    def diagnose(self, forecasts: Sequence[float | None], part: Part, findings: Collection[str]) -> Diagnosis: ...
+
+    @abstractmethod
+    def is_shipped(self, part: Part, files: Iterable[bytes]) -> bool:
+        """Whether a hand-in's files hold a run of that part's values."""
+
+    @abstractmethod
+    def with_hidden(self, path: Path, public: int, private: int) -> Self:
+        """With so many periods of that file in place of the hidden ones."""
+
+    @abstractmethod
+    def with_more_private(self, path: Path, periods: int) -> Self: ...
+
+    @abstractmethod
+    def kit(self, student: str) -> dict[str, bytes]:
+        """It holds nothing hidden."""
+
+    @abstractmethod
+    def reference(self) -> bytes:
+        """The zip of the preset's own solution."""
+
+    @classmethod
+    def stand_in(cls, assignment: Assignment) -> Self:
+        """For a student who checks a zip without the training file."""
+        raise InputError(f"Found no {cls.TRAINING_FILE}. Put the kit's beside the zip, or name it with --train.")
+
+    def training_naive_error(self) -> float | None:
+        """Over the whole training file, where students report a loss of their own on that."""
+        return None
+
+    def needs_learning_check(self) -> bool:
+        """As far as the training file shows. Where there is something to learn, the score itself measures it."""
+        return False
+
+    def planted(self, secret: str) -> tuple[Self, Self]:
+        """For the learning check: the training data with a pattern in it, and a control."""
+        raise NotImplementedError
+
+    def with_training(self, file: File) -> Self:
+        hidden = {role: File(f"the {role} data", self.content(role)) for role in HIDDEN_ROLES}
+        return replace(self.read(self.assignment, {"training": file, **hidden}), simulated=self.simulated)
+
+    def known_but_hidden(self) -> str | None:
+        """The first period that stands both in the training file and in a hidden part."""
+        hidden = {period for role in HIDDEN_ROLES for period in self.periods(role)}
+        return min(hidden.intersection(self.periods("training")), default=None)
+
+    def size(self, role: Role) -> str:
+        return count(len(self.periods(role)), f"{role} {self.words(self.assignment).period}")
+
+    def span(self, role: Role) -> str:
+        periods = self.periods(role)
+        return " to ".join(dict.fromkeys(periods[:1] + periods[-1:])) or "none"
