@@ -24,7 +24,7 @@ def read_handin(archive: bytes, student: str, rules: Assignment) -> HandIn:
         *check_files(files, student, demo.source, rules.hand_in),
         *form.check_demo(demo, student),
         *form.check_preamble(code.trees, keras[0]),
-        *check_is_own_work(code.trees),
+        *check_is_own_work(code.trees, files, student, rules.hand_in),
     ]
     program = Program(demo.source.name, code.cells, demo.name, as_at_home=True)
     return HandIn(code.files, program, keras, tuple(findings), code.helpers)
