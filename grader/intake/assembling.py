@@ -24,9 +24,11 @@ class Assembled:
     findings: list[Finding]
 
 
-def assemble(files: dict[str, bytes], main: Source, candidates: list[Source], training_file: str) -> Assembled:
-    """`candidates` were read in looking for `main`."""
-    folder, findings = Folder(files, main.path, training_file), []
+def assemble(
+    files: dict[str, bytes], main: Source, candidates: list[Source], training_file: str, outputs: tuple[str, ...] = ()
+) -> Assembled:
+    """`candidates` were read in looking for `main`. The files that it must write begin with one of `outputs`."""
+    folder, findings = Folder(files, main.path, training_file, outputs), []
     contents = {name: text.encode() for name, text in main.written.items()} | folder.files
     sources = [main, *helpers_of(main, contents)]
 

@@ -2,21 +2,25 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from string import digits
 
-from grader.assignment import Limits
+from grader.assignment import Assignment
 from grader.findings import Rejected
 from grader.intake.archive import CODE, unpack
 from grader.wording.plural import listed
 
 _MAX_ID = 40
-_HOMEWORK = re.compile(r"(?<![a-z0-9])(?:hw|homework)[ _-]?0?4(?!\d)")
+_START, _END = "(?<![a-z0-9])", "(?![a-z0-9])"
+_NUMBER_APART = r"[ _-]\d\d?(?=[ _-][a-z])"
+"""The 4 of hw_4_r1, but not the 12 of hw_12-345-678."""
 _REGISTRATION = re.compile(r"[a-z]{1,3}\d{4,}[a-z0-9]*|\d{6,}[a-z0-9]*")
 _COPY_SUFFIX = re.compile(r"(?:-[1-9]\d?|-checkpoint)+$")
 _PLACEHOLDER = re.compile(
     r"(?:(?:your|my)?_?(?:student)?_?(?:id)?|[a-z]?x{3,}|demo|final|report|submissions?|code|\d{1,2})"
 )
-_DEMO = re.compile(rb"def\s+hw4_(\w{1,40}?)_demo\b", re.IGNORECASE)
+_ROLE_OF_A_FILE = re.compile(r"(?:model|main|util|helper|feature|forecast|solution|notebook|train|test)s?|v\d\d?")
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,16 @@ class Identity:
     """The IDs in its files, apart from `student`."""
 
 
-def identify(file_name: str, archive: bytes, limits: Limits) -> Identity:
-    in_name = id_in_name(file_name)
+def identify(file_name: str, archive: bytes, rules: Assignment) -> Identity:
     try:
-        inside = _ids_in_files(unpack(archive, limits)[0])
+        files = unpack(archive, rules.limits)[0]
     except Rejected:
-        inside = set()
+        files = {}
+    in_name = id_in_name(file_name, rules.hand_in.name)
+    inside = _ids_in_files(files, rules, in_name, exactly=True) or _ids_in_files(files, rules, in_name, exactly=False)
+    # Under another assignment's name, what follows may be any remark.
+    if inside and not is_registration(in_name or ""):
+        in_name = id_in_name(file_name, rules.hand_in.name, exactly=True)
     in_files = next(iter(inside)) if len(inside) == 1 else None
     if in_name and in_files and re.fullmatch(rf"{in_files}[_-](?:v?\d\d?|final|new|fixed|copy|late)", in_name):
         in_name = in_files
@@ -49,8 +57,12 @@ def identify(file_name: str, archive: bytes, limits: Limits) -> Identity:
     return Identity(student, in_name, in_files, conflict, tuple(sorted(inside - {student})))
 
 
-def names_homework(name: str) -> bool:
-    return bool(_HOMEWORK.search(name.lower()))
+def names_assignment(text: str, assignment: str) -> bool:
+    return any(re.search(pattern, text.lower()) for pattern in _spellings(assignment))
+
+
+def starts_with_assignment(file_name: str, assignment: str) -> bool:
+    return bool(re.match(assignment + "(?![a-z])" * assignment[-1].isalpha(), file_name.lower()))
 
 
 def is_registration(word: str) -> bool:
@@ -58,15 +70,40 @@ def is_registration(word: str) -> bool:
     return bool(_REGISTRATION.fullmatch(word))
 
 
-def id_in_name(path: str) -> str | None:
-    """The ID in a file's name: lower-case letters, digits, `_` and `-`."""
+def id_in_name(path: str, assignment: str, exactly: bool = False) -> str | None:
+    """The ID in a file's name: lower-case letters, digits, `_` and `-`. Unless `exactly`, hw3_r1 does for hw4_r1."""
     name = unicodedata.normalize("NFKC", re.split(r"[/\\]", path)[-1][-255:]).lower()
-    # An LMS puts the assignment's title, which may well be "HW4", before the student's own file name.
-    *before, after = _HOMEWORK.split(name)
-    if before and (found := _as_id(after.partition(".")[0])):
-        return found
+    for pattern in _spellings(assignment):
+        # An LMS puts the assignment's title, which may well be "HW4", before the student's own file name.
+        *before, after = re.split(pattern, name)
+        if before:
+            if found := _as_id(after.partition(".")[0]):
+                return found
+            break
     first = re.split(r"[^a-z0-9]", name)[0]
-    return _as_id(first) if _REGISTRATION.fullmatch(first) else None
+    if first != assignment and _REGISTRATION.fullmatch(first):
+        return _as_id(first)
+    if not exactly and not names_assignment(name, assignment):
+        other = re.fullmatch(rf".*{_START}({_any_number(assignment)}{_END}([^.]*)).*", name)
+        # "homework_draft.zip" names nobody.
+        if other and re.search(r"\d", other[1]):
+            return _as_id(other[2])
+    return None
+
+
+def _spellings(assignment: str) -> tuple[str, ...]:
+    """Patterns for the assignment's name, the surest first. An ID may begin like it: a1_a1b2, hw_hw2345."""
+    word = assignment.rstrip(digits)
+    number = assignment.removeprefix(word)
+    word = _START + ("(?:hw|homework)" if word in ("hw", "homework") else word)
+    if not number:
+        return (f"{word}(?:{_NUMBER_APART})?{_END}",)
+    name = f"{word}[ _-]?0?{int(number)}" if len(number) < 3 else word + number
+    return rf"{name}(?:{_END}|(?=[a-z]{{1,3}}\d{{4}}))", rf"{name}(?!\d)"
+
+
+def _any_number(assignment: str) -> str:
+    return rf"(?:hw|homework|{assignment.rstrip(digits)})(?:\d\d?|{_NUMBER_APART})?"
 
 
 def _as_id(text: str) -> str | None:
@@ -78,13 +115,28 @@ def _as_id(text: str) -> str | None:
     return None if _PLACEHOLDER.fullmatch(found) or len(found) > _MAX_ID else found
 
 
-def _ids_in_files(files: dict[str, bytes]) -> set[str]:
-    code = {path: content for path, content in files.items() if path.lower().endswith(CODE)}
-    functions = {_as_id(name.decode().lower()) for content in code.values() for name in _DEMO.findall(content)}
+def _ids_in_files(files: dict[str, bytes], rules: Assignment, in_name: str | None, exactly: bool) -> set[str]:
+    def named(paths: Iterable[str]) -> set[str]:
+        return {found for path in paths if (found := id_in_name(path, rules.hand_in.name, exactly))}
+
+    code = {path: content.lower() for path, content in files.items() if path.lower().endswith(CODE)}
+    documents = named(path for path in files if path.lower().endswith((".ipynb", ".pdf")))
     # Helpers such as hw4_utils.py name nobody.
-    names = {id_in_name(path) for path, content in code.items() if b"demo" in content.lower()}
-    if not (functions | names) - {None}:
-        names = {id_in_name(path) for path in files if path.lower().endswith((".ipynb", ".pdf"))}
-    ids = {found for found in functions | names if found}
+    if rules.series:
+        models = {kind.lower() for kind in rules.models}
+        ids = named(path for path, content in code.items() if any(kind.encode() in content for kind in models))
+        ids = _likeliest((ids or named(code)) - models, in_name) or _likeliest(documents, in_name)
+    else:
+        prefix = rules.hand_in.name if exactly else _any_number(rules.hand_in.name)
+        demo = re.compile(rf"def\s+{prefix}_(\w{{1,40}}?)_demo\b".encode())
+        ids = {found for content in code.values() for name in demo.findall(content) if (found := _as_id(name.decode()))}
+        ids = ids | named(path for path, content in code.items() if b"demo" in content) or documents
     # A draft such as hw4_alice_old.ipynb is no second person.
     return {found for found in ids if not any(found[: joint.start()] in ids for joint in re.finditer("[_-]", found))}
+
+
+def _likeliest(words: set[str], in_name: str | None) -> set[str]:
+    """Without a demo function, only its looks tell the ID of hw2_r1.py from the remark of hw2_boosted.py."""
+    sure = {word for word in words if word == in_name or is_registration(word)}
+    words = {word for word in words if not _ROLE_OF_A_FILE.fullmatch(word)}
+    return sure or {word for word in words if re.search(r"\d", word)} or words

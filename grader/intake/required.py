@@ -26,7 +26,7 @@ def check_files(paths: Iterable[str], student: str, main: Source, rules: HandIn)
         if ending == ".ipynb":
             alike = [name for name in alike if name == main.name or not name.startswith("Untitled")]
         if alike:
-            misnamed.append(f"{min(alike, key=lambda name: id_in_name(name) is None)} should be {wanted}")
+            misnamed.append(f"{min(alike, key=lambda name: id_in_name(name, rules.name) is None)} should be {wanted}")
         else:
             missing.append(wanted)
     if missing:

@@ -15,8 +15,8 @@ _MAX_HELPER_BYTES = 1_000_000
 class Folder:
     """The program's own folder, with the files of each folder above it moved in."""
 
-    def __init__(self, files: dict[str, bytes], program: str, training_file: str) -> None:
-        self._training_file = training_file
+    def __init__(self, files: dict[str, bytes], program: str, training_file: str, outputs: tuple[str, ...]) -> None:
+        self._training_file, self._outputs = training_file, outputs
         self.files: dict[str, bytes] = {}
         self.redirected: set[str] = set()
         """The paths that `redirect` has changed, as the student typed them."""
@@ -64,7 +64,8 @@ class Folder:
     def _target(self, typed: str) -> str | None:
         path = posixpath.normpath(typed.replace("\\", "/"))
         name = posixpath.basename(path).lower()
-        if not {".", "/", "\\"} & set(typed) or name.startswith("hw4_") or path in self.files or path in self._folders:
+        is_output = name.startswith(self._outputs) and name != self._training_file
+        if not {".", "/", "\\"} & set(typed) or is_output or path in self.files or path in self._folders:
             return path if "\\" in typed and path in self.files else None
         elsewhere = path.startswith("~/") or OWN_COMPUTER.match(path)
         if found := self._moved.get(posixpath.normpath(posixpath.join(self._home, path)).lower()):

@@ -21,7 +21,7 @@ class Preview:
 
 
 def preview(file_name: str, archive: bytes, rules: Assignment) -> Preview:
-    identity, about_id = identify(file_name, archive, rules.limits), []
+    identity, about_id = identify(file_name, archive, rules), []
     if identity.student is None:
         found = identity.conflict or f"Neither the name {file_name} nor the files in it give a student ID."
         about_id.append(finding("student-id-missing", found))
@@ -38,4 +38,5 @@ def quick_findings(archive: bytes, student: str, rules: Assignment) -> list[Find
     except Rejected as rejection:
         return [rejection.finding]
     packages = check_packages(handin, rules.training)
-    return by_importance([*handin.findings, *packages, *read_report(handin.files, student, thorough=False)[1]])
+    _, about_report = read_report(handin.files, student, rules, thorough=False)
+    return by_importance([*handin.findings, *packages, *about_report])

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.assignment import Limits
+from grader.assignment import Assignment
 from grader.errors import InputError
 from grader.findings import Rejected
 from grader.intake import identify, zip_folder
@@ -100,7 +100,7 @@ def with_field(archive, offset, layout, value):
 )
 def test_an_unreadable_zip_names_its_cause(archive, cause):
     assert cause in refusal(archive).found
-    assert identify("hw4_r1.zip", archive, Limits()).student == "r1"
+    assert identify("hw4_r1.zip", archive, Assignment()).student == "r1"
 
 
 def test_limits_hold_across_nested_zips():

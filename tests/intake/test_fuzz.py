@@ -67,7 +67,7 @@ def mutated(draw, originals):
 
 
 def answers_or_rejects(archive, name="hw4_r1.zip"):
-    student = identify(name, archive, LIMITS).student
+    student = identify(name, archive, Assignment(limits=LIMITS)).student
     with suppress(Rejected):
         assert read_handin(archive, student or "r1", Assignment(limits=LIMITS)).program.cells
     for finding in preview(name, archive, Assignment(limits=LIMITS)).findings:

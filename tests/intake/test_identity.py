@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.assignment import Limits
+from grader.assignment import Assignment
 from grader.intake import Identity, identify
 from tests.intake.zips import DEMO, complete, zipped
 
@@ -40,42 +40,42 @@ from tests.intake.zips import DEMO, complete, zipped
     ],
 )
 def test_the_id_in_a_zips_name(name, student):
-    assert identify(name, b"", Limits()) == Identity(student, student, None, None)
+    assert identify(name, b"", Assignment()) == Identity(student, student, None, None)
 
 
 def test_the_files_give_the_id_where_the_name_has_none():
     archive = zipped(complete() | {"hw4_utils.py": "", "hw4_spec.pdf": ""})
-    assert identify("Archive.zip", archive, Limits()) == Identity("r1", None, "r1", None)
+    assert identify("Archive.zip", archive, Assignment()) == Identity("r1", None, "r1", None)
 
 
 def test_ids_that_disagree_are_reported_and_the_zips_name_counts():
-    identity = identify("hw4_r2.zip", zipped(complete()), Limits())
+    identity = identify("hw4_r2.zip", zipped(complete()), Assignment())
     assert identity == Identity("r2", "r2", "r1", "The zip's name says r2, but its files say r1.")
 
 
 def test_a_function_with_someone_elses_id_is_reported():
-    identity = identify("hw4_r2.zip", zipped({"hw4_r2.py": DEMO}), Limits())
+    identity = identify("hw4_r2.zip", zipped({"hw4_r2.py": DEMO}), Assignment())
     assert (identity.student, identity.conflict) == ("r2", "The zip's name says r2, but its files say r1, r2.")
 
 
 def test_several_ids_inside_are_not_guessed_between():
-    identity = identify("all.zip", zipped({"a.py": DEMO, "b.py": DEMO.replace("r1", "r2")}), Limits())
+    identity = identify("all.zip", zipped({"a.py": DEMO, "b.py": DEMO.replace("r1", "r2")}), Assignment())
     assert identity.student is None
     assert "r1, r2" in identity.conflict
 
 
 def test_a_remark_after_the_id_is_no_second_id():
     archive = zipped(complete() | {"hw4_r1_old.py": DEMO})
-    assert identify("hw4_r1_final.zip", archive, Limits()) == Identity("r1", "r1", "r1", None)
+    assert identify("hw4_r1_final.zip", archive, Assignment()) == Identity("r1", "r1", "r1", None)
 
 
 def test_a_placeholder_inside_is_no_conflict():
     archive = zipped({"hw4_studentID.py": DEMO.replace("r1", "studentID")})
-    assert identify("hw4_r2.zip", archive, Limits()) == Identity("r2", "r2", None, None)
+    assert identify("hw4_r2.zip", archive, Assignment()) == Identity("r2", "r2", None, None)
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text())
 def test_an_id_is_safe_as_a_file_name(text):
-    student = identify(f"hw4_{text}.zip", b"", Limits()).student
+    student = identify(f"hw4_{text}.zip", b"", Assignment()).student
     assert student is None or re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", student)

@@ -15,7 +15,7 @@ numbers = st.integers(1, 10**12)
 @given(names, numbers, numbers, st.booleans(), files)
 def test_no_file_name_changes_what_the_lms_wrote(name, user, attachment, late, file):
     def read(lms, path):
-        return next((it.user, it.file, it.late) for it in labels(path) if it.lms == lms)
+        return next((it.user, it.file, it.late) for it in labels(path, "hw4") if it.lms == lms)
 
     assert read("canvas", f"{name}{'_LATE' * late}_{user}_{attachment}_{file}") == (str(user), file, late)
     for joint in ("/", "_/", "_"):
@@ -26,4 +26,4 @@ def test_no_file_name_changes_what_the_lms_wrote(name, user, attachment, late, f
 @seeded
 @given(st.lists(files | st.text(), max_size=4))
 def test_no_extra_files_make_a_students_zip_a_download(paths):
-    assert not is_download("hw4_r06001.zip", ["hw4_r06001.py", *paths])
+    assert not is_download("hw4_r06001.zip", ["hw4_r06001.py", *paths], "hw4")

@@ -9,6 +9,7 @@ import pypdf
 import pytest
 from pydantic import TypeAdapter
 
+from grader.assignment import Assignment
 from grader.intake.report import ReportAid, read_report, reading
 from grader.intake.report.contents import Page, survey
 from tests.handins import pdf
@@ -25,7 +26,7 @@ REPORT = pdf(
 
 
 def read(content, **options):
-    return read_report({"hw4_s1.pdf": content}, "s1", **options)
+    return read_report({"hw4_s1.pdf": content}, "s1", Assignment(), **options)
 
 
 def rewritten(change):
@@ -134,9 +135,9 @@ def test_a_reader_that_cannot_start_is_a_note(monkeypatch, tmp_path):
 def test_the_report_is_picked_among_other_pdfs():
     names = ["out/HW4_S1.PDF", "main.pdf", "s1_v2.pdf", "report.pdf", "hw4.pdf", "paper.pdf", "s1_files/s1_3_0.pdf"]
     for first, name in enumerate(names):
-        _, [found] = read_report(dict.fromkeys([*names[first:], "main.ipynb"], b""), "s1")
+        _, [found] = read_report(dict.fromkeys([*names[first:], "main.ipynb"], b""), "s1", Assignment())
         assert found.found == f"{name} is empty."
-    assert read_report({"hw4_s1.py": b""}, "s1") == (None, [])
+    assert read_report({"hw4_s1.py": b""}, "s1", Assignment()) == (None, [])
 
 
 @pytest.mark.slow

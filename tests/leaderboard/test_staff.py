@@ -89,7 +89,7 @@ def test_the_report_is_found_in_a_zipped_folder(ta, course, sample):
         archive.writestr("work/hw4_r6/hw4_r6.py", handins.source("r6"))
         archive.writestr("work/hw4_r6/hw4_r6.pdf", report)
     submission = upload_zip(course, "r6", packed.getvalue())
-    aid, _ = read_report(read_handin(packed.getvalue(), "r6", Assignment()).files, "r6")
+    aid, _ = read_report(read_handin(packed.getvalue(), "r6", Assignment()).files, "r6", Assignment())
     assert ta.get(f"/staff/submissions/{submission}/download", query_string={"report": aid.file}).data == report
 
 

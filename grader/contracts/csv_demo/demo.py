@@ -9,9 +9,9 @@ from enum import IntEnum
 from grader.findings import Finding, Rejected, finding
 from grader.intake import syntax
 from grader.intake.archive import CODE
-from grader.intake.identity import id_in_name
+from grader.intake.identity import id_in_name, starts_with_assignment
 from grader.intake.sources import MAX_CODE, Source, read_source
-from grader.presets.homework.names import demo_name
+from grader.presets.homework.names import Names
 from grader.wording.plural import listed
 
 PARAMETERS = ("in_x", "in_y", "mode", "model_type", "header")
@@ -38,13 +38,15 @@ class Demo:
     """None where the name is imported or assigned."""
 
 
-def find_demo(files: dict[str, bytes], student: str) -> tuple[Demo, list[Source], list[Finding]]:
+def find_demo(files: dict[str, bytes], names: Names) -> tuple[Demo, list[Source], list[Finding]]:
     """The demo function, the files that were read in looking for it, and what to say of the choice."""
 
     def preference(path: str) -> tuple[int, bool, bool, int, str]:
         stem = posixpath.splitext(posixpath.basename(path))[0].lower()
-        named = 0 if stem == f"hw4_{student}".lower() else 1 if id_in_name(path) == student.lower() else 2
-        return named, not stem.startswith("hw4"), not path.lower().endswith(".py"), path.count("/"), path
+        is_theirs = id_in_name(path, names.assignment, exactly=True) == names.student.lower()
+        named = 0 if stem == names.stem.lower() else 1 if is_theirs else 2
+        is_other = not starts_with_assignment(stem, names.assignment)
+        return named, is_other, not path.lower().endswith(".py"), path.count("/"), path
 
     code = sorted((path for path in files if path.lower().endswith(CODE)), key=preference)
     likely = [path for path in code if preference(path)[0] == 0 or _MENTION.search(files[path])] or code[:1]
@@ -52,10 +54,10 @@ def find_demo(files: dict[str, bytes], student: str) -> tuple[Demo, list[Source]
     for path in likely[:_MAX_FILES_READ]:
         if sum(source.size for source in sources) < MAX_CODE:
             sources.append(read_source(path, files[path]))
-    own = {source.name: _demo_in(source, student) for source in reversed(sources)}
-    demos = [demo for source in sources if (demo := _demo_in(source, student) or _starred_in(source, own))]
+    own = {source.name: _demo_in(source, names) for source in reversed(sources)}
+    demos = [demo for source in sources if (demo := _demo_in(source, names) or _starred_in(source, own))]
     if not demos:
-        raise Rejected(_why_none(sources, code, student))
+        raise Rejected(_why_none(sources, code, names))
     # A file with the homework's name wins even with a near miss: the others are likely drafts.
     chosen = min(demos, key=lambda demo: (preference(demo.source.path)[0], demo.match > Match.NEAR))
     _refuse_stale(chosen)
@@ -77,7 +79,7 @@ def parameters(definition: ast.FunctionDef) -> list[str]:
     return [argument.arg for argument in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
 
 
-def _demo_in(source: Source, student: str) -> Demo | None:
+def _demo_in(source: Source, names: Names) -> Demo | None:
     bound: dict[str, ast.FunctionDef | None] = {}
     for node in (node for tree in source.trees for node in syntax.top_level(tree)):
         if isinstance(node, ast.FunctionDef):
@@ -89,7 +91,7 @@ def _demo_in(source: Source, student: str) -> Demo | None:
     demos = [
         Demo(source, name, match, definition)
         for name, definition in reversed(bound.items())
-        if (match := _match(name, definition, student)) is not None
+        if (match := _match(name, definition, names)) is not None
     ]
     return min(demos, key=lambda demo: demo.match, default=None)
 
@@ -102,17 +104,18 @@ def _starred_in(source: Source, demos: dict[str, Demo | None]) -> Demo | None:
     return None
 
 
-def _match(name: str, definition: ast.FunctionDef | None, student: str) -> Match | None:
-    if name == demo_name(student):
+def _match(name: str, definition: ast.FunctionDef | None, names: Names) -> Match | None:
+    if name == names.demo:
         return Match.EXACT
-    if name.lower() == demo_name(student).lower():
+    if name.lower() == names.demo.lower():
         return Match.OTHER_CASE
-    if re.fullmatch(r"hw4_\w+_demo", name, re.IGNORECASE):
+    if re.fullmatch(rf"{names.assignment}_\w+_demo", name, re.IGNORECASE):
         return Match.OTHER_ID
     if definition is None:
         return None
     takes = [parameter.lower() for parameter in parameters(definition)]
-    if re.search("demo|hw_?4", name, re.IGNORECASE) and ("mode" in takes or len(takes) >= 4 or definition.args.kwarg):
+    is_alike = "demo" in name.lower() or names.assignment in name.lower().replace("_", "")
+    if is_alike and ("mode" in takes or len(takes) >= 4 or definition.args.kwarg):
         return Match.NEAR
     return Match.BY_PARAMETERS if {"mode", "model_type"} <= set(takes) and len(takes) >= 4 else None
 
@@ -124,13 +127,13 @@ def _refuse_stale(demo: Demo) -> None:
         raise Rejected(finding("code-unreadable", f"{versions[-1].reason} The demo function cannot be loaded."))
 
 
-def _why_none(sources: list[Source], code: list[str], student: str) -> Finding:
+def _why_none(sources: list[Source], code: list[str], names: Names) -> Finding:
     for source in sources:
         for broken in source.broken:
             if not (source.is_notebook and broken.text) or "demo" in broken.text.lower():
                 return finding("code-unreadable", f"{broken.reason} The demo function cannot be loaded.")
     where = f"in {listed(code)}" if code else "since the zip holds no .py or .ipynb file"
-    return finding("demo-missing", f"No function {demo_name(student)} was found {where}.")
+    return finding("demo-missing", f"No function {names.demo} was found {where}.")
 
 
 def _differences(script: Source, notebook: Source) -> list[str]:

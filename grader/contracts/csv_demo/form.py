@@ -7,15 +7,17 @@ from grader.contracts.csv_demo.demo import PARAMETERS, Demo, Match, parameters
 from grader.contracts.csv_demo.dialect import full_names
 from grader.findings import Finding, finding
 from grader.intake import syntax
-from grader.presets.homework.names import demo_name
+from grader.presets.homework.names import Names
 from grader.terms import Keras
 
 _OTHER_SPELLINGS = {"x_in": "in_x", "y_in": "in_y"}
 
 
-def check_demo(demo: Demo, student: str) -> Iterator[Finding]:
-    if demo.match > Match.OTHER_CASE or not (demo.name.startswith("hw4_") and demo.name.endswith("_demo")):
-        yield finding("demo-misnamed", f"There is no function {demo_name(student)}, so {demo.name} was run instead.")
+def check_demo(demo: Demo, names: Names) -> Iterator[Finding]:
+    if demo.match > Match.OTHER_CASE or not (
+        demo.name.startswith(f"{names.assignment}_") and demo.name.endswith("_demo")
+    ):
+        yield finding("demo-misnamed", f"There is no function {names.demo}, so {demo.name} was run instead.")
     if demo.definition and not demo.definition.args.kwarg:
         takes = parameters(demo.definition)
         if tuple(_OTHER_SPELLINGS.get(name, name) for name in takes[: len(PARAMETERS)]) != PARAMETERS:

@@ -40,7 +40,7 @@ def prepare(
         handin = read_handin(archive, student, sandboxes.assignment)
     except Rejected as rejection:
         return Preparation(findings=(rejection.finding,)), None
-    reading_aid, about_report = read_report(handin.files, student)
+    reading_aid, about_report = read_report(handin.files, student, sandboxes.assignment)
     sandboxes.admit((), ())
     run = train(handin, student, training, sandboxes, on_stage)
     note = "runtime-2018" if _is_2018(sandboxes) else "runtime-picked"

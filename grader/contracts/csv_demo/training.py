@@ -15,7 +15,7 @@ from grader.contracts.sandboxes import Sandboxes
 from grader.files.zip_writing import zipped
 from grader.findings import Finding, Rejected, finding
 from grader.intake.handin import HandIn
-from grader.presets.homework.names import KINDS, TRAINING_FILE, Output
+from grader.presets.homework.names import KINDS, TRAINING_FILE, Names, Output
 from grader.presets.homework.prices.days import TrainingFile
 from grader.remote import Request, Runner, StopCause, Stopped, WorkerName
 from grader.remote.replies import Entry, Failure, Preprocessed, Save, Started, TablePair, TableShape, Trained
@@ -59,7 +59,8 @@ class Training:
     def __init__(
         self, handin: HandIn, student: str, training: TrainingFile, keras: Keras, sandboxes: Sandboxes
     ) -> None:
-        self._handin, self._student, self._training, self._sandboxes = handin, student, training, sandboxes
+        self._handin, self._training, self._sandboxes = handin, training, sandboxes
+        self._names = Names(sandboxes.assignment.hand_in.name, student)
         self._limits = sandboxes.assignment.limits
         self.keras = keras
         self.findings: list[Finding] = []
@@ -111,7 +112,7 @@ class Training:
         imported, written = None, {}
         with self._step("Importing your code", self._limits.setup_seconds):
             runner.dismiss(_WORKER)
-            files = {path: content for path, content in self._handin.files.items() if not outputs.is_output(path)}
+            files = {path: content for path, content in self._handin.files.items() if not self._is_output(path)}
             restore(runner, zipped(files), self._training)
             runner.spawn(_WORKER)
             imported = import_program(runner, _WORKER, program, self.slow, self._sandboxes.assignment)
@@ -122,11 +123,14 @@ class Training:
         if imported and imported.has_demo:
             with self._step("Preprocessing", self._limits.preprocessing_seconds):
                 runner.do(
-                    Request.DELETE, paths=[entry.path for entry in self._entries() if outputs.is_output(entry.path)]
+                    Request.DELETE, paths=[entry.path for entry in self._entries() if self._is_output(entry.path)]
                 )
                 runner.do(Request.PUT, self._training.content, path=TRAINING_FILE)
                 written = self._preprocess()
         return written
+
+    def _is_output(self, path: str) -> bool:
+        return bool(outputs.as_output(path, self._names))
 
     def _entries(self) -> list[Entry]:
         return self._runner.call(list[Entry], Request.ENTRIES)
@@ -150,12 +154,12 @@ class Training:
 
     def _preprocess(self) -> dict[Kind, Tables]:
         changed, failure = self._write_tables(self.model_types, header=True)
-        if len(found := outputs.kinds_with_tables(changed, self._student)) < len(KINDS):
+        if len(found := outputs.kinds_with_tables(changed, self._names)) < len(KINDS):
             by_kind, their_failure = self._write_tables(list(KINDS), header=True)
-            if len(outputs.kinds_with_tables(by_kind, self._student)) > len(found):
+            if len(outputs.kinds_with_tables(by_kind, self._names)) > len(found):
                 changed, failure, self.model_types = by_kind, their_failure, list(KINDS)
                 self.findings.append(finding("needs-model-type", "Preprocessing works only when given a model_type."))
-        found = outputs.kinds_with_tables(changed, self._student)
+        found = outputs.kinds_with_tables(changed, self._names)
         if failure:
             lost = [kind for kind in KINDS if kind not in found]
             self.findings.append(failures.crashed(failure, "Preprocessing", self._limits, lost))
@@ -171,7 +175,7 @@ class Training:
         return written
 
     def _output(self, changed: list[Entry], kind: Kind, output: Output) -> str:
-        path, remarks = outputs.require(changed, self._student, kind, output, self._limits)
+        path, remarks = outputs.require(changed, self._names, kind, output, self._limits)
         self.findings += remarks
         return path
 
@@ -186,7 +190,7 @@ class Training:
         seen = runner.call(Trained, Request.TRAIN, _WORKER, self._limits.train_seconds, kind=kind, layouts=layouts)
         changed = self._changed_since(before)
         if seen.failure:
-            if not outputs.has_own_name(changed, self._student, kind, "model"):
+            if not outputs.has_own_name(changed, self._names, kind, "model"):
                 raise Rejected(failures.crashed(seen.failure, "Training", self._limits, [kind]))
             self.findings.append(failures.crashed(seen.failure, "Training", self._limits, [], kind))
         path, most = self._output(changed, kind, "model"), self._limits.output_mb << 20
@@ -214,7 +218,7 @@ class Training:
         return np.frombuffer(blob).reshape(-1, len(data + labels))
 
     def _freeze_folder(self) -> None:
-        left_out, remarks = outputs.to_leave_out(self._entries(), self._limits)
+        left_out, remarks = outputs.to_leave_out(self._entries(), self._names, self._limits)
         self.findings += remarks
         headroom = self._limits.files << 10
         self.folder = self._runner.download(

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.assignment import Limits
+from grader.assignment import Assignment
 from grader.course.store.database import Database, put_blob
 from grader.errors import InputError
 from grader.intake import Identity, identify
 from grader.intake.archive import CODE, MB
 from grader.intake.disk import read_within_limits
-from grader.intake.identity import id_in_name, is_registration
+from grader.intake.identity import id_in_name, is_registration, starts_with_assignment
 from grader.intake.lms.attempts import Origin
 from grader.intake.lms.download import ARCHIVES, METADATA, is_download, is_work, sort_by_owner
 from grader.intake.lms.members import Member, unpacked_members, zipped_members
@@ -61,8 +61,9 @@ class Downloaded(Arrival):
 
 
 class Finder:
-    def __init__(self, database: Database, limits: Limits, receipt: Receipt, passed_over: set[Path]) -> None:
-        self._database, self._limits, self._receipt, self._seen = database, limits, receipt, passed_over
+    def __init__(self, database: Database, rules: Assignment, receipt: Receipt, passed_over: set[Path]) -> None:
+        self._database, self._rules, self._receipt, self._seen = database, rules, receipt, passed_over
+        self._limits, self._name = rules.limits, rules.hand_in.name
 
     def find(self, path: Path) -> Iterator[Arrival]:
         try:
@@ -79,10 +80,10 @@ class Finder:
             self._receipt.notices.append(f"{path} was passed over: it is not a zip.")
             return
         with zipped_members(path) as members:
-            if is_download(path.name, (member.path for member in members)):
+            if is_download(path.name, (member.path for member in members), self._name):
                 yield from self._in_download(path, members)
                 return
-            if _is_collection(path.name, members):
+            if _is_collection(path.name, members, self._name):
                 yield from self._in_collection(path, members)
                 return
         yield self._loose(path)
@@ -108,15 +109,16 @@ class Finder:
 
     def _in_folder(self, folder: Path) -> Iterator[Arrival]:
         children = [child for child in sorted(folder.iterdir()) if child.name[0] != "." and child.name != "__MACOSX"]
-        if any(label.lms == "moodle" for label in labels(f"{folder.name}/file")):
+        if any(label.lms == "moodle" for label in labels(f"{folder.name}/file", self._name)):
             yield from self.find_labelled([folder])
             return
         exported = (folder / METADATA).is_file()
-        labelled = [child for child in children if is_labelled(child, exported)]
+        labelled = [child for child in children if is_labelled(child, self._name, exported)]
         others = sorted(set(children) - set(labelled))
         members = unpacked_members(folder, labelled)
-        if not is_download(folder.name, [*(member.path for member in members), *(child.name for child in others)]):
-            if _is_unpacked_hand_in(folder, others):
+        paths = [*(member.path for member in members), *(child.name for child in others)]
+        if not is_download(folder.name, paths, self._name):
+            if _is_unpacked_hand_in(folder, others, self._name):
                 yield self._loose(folder)
                 return
             # Among other things, a lone prices_2018_10_days.csv is no Canvas user's.
@@ -127,7 +129,7 @@ class Finder:
             yield from self.find(child)
 
     def _in_download(self, path: Path, members: list[Member]) -> Iterator[Downloaded]:
-        download = sort_by_owner(members)
+        download = sort_by_owner(members, self._name)
         for problem in download.problems:
             self._receipt.not_graded(f"Part of {path}", problem)
         for stray in download.strays:
@@ -139,12 +141,12 @@ class Finder:
                 self._receipt.notices.append(f"{what} has an attempt with no files, which was passed over.")
                 continue
             try:
-                packed = pack(attempt.uploads, self._limits)
+                packed = pack(attempt.uploads, self._rules)
             except InputError as error:
                 self._receipt.not_graded(what, f"{error} Download it again.")
                 continue
             self._receipt.notices += [f"{what}: {remark}" for remark in (*packed.remarks, packed.refusal) if remark]
-            identity = identify(packed.name, packed.archive or b"", self._limits)
+            identity = identify(packed.name, packed.archive or b"", self._rules)
             yield Downloaded(path, packed.name, self._store(packed.archive), packed.refusal, identity, attempt.origin)
 
     def _loose(self, path: Path) -> Loose:
@@ -153,12 +155,14 @@ class Finder:
     def _identified(self, path: Path, on_disk: Path, archive: bytes | None, refusal: str | None) -> Loose:
         name = f"{path.resolve().name}.zip" if path.is_dir() else path.name
         name = name.encode(errors="replace").decode()
-        identity = identify(name, archive or b"", self._limits)
+        identity = identify(name, archive or b"", self._rules)
         if identity.student is None:
             if path.is_file() and not zipfile.is_zipfile(path):
                 raise InputError("It is cut off or no zip, and its name gives no student ID.")
             cause = refusal or identity.conflict or "Neither its name nor its files give a student ID."
-            raise InputError(f"{cause} Rename it to hw4_<student ID>.zip, or unpack it if it holds several hand-ins.")
+            raise InputError(
+                f"{cause} Rename it to {self._name}_<student ID>.zip, or unpack it if it holds several hand-ins."
+            )
         if refusal:
             self._receipt.notices.append(f"{path} was not read. {refusal}")
         return Loose(path, name, self._store(archive), refusal, identity, identity.student, on_disk.stat().st_mtime)
@@ -172,25 +176,25 @@ def describe(origin: Origin) -> str:
     return f"{origin.lms.title()} user {origin.user_id}" + (f" ({origin.name})" if origin.name else "")
 
 
-def is_labelled(path: Path, exported: bool = False) -> bool:
+def is_labelled(path: Path, assignment: str, exported: bool = False) -> bool:
     """Whether an LMS named it. Gradescope's folders count only beside its metadata."""
-    found = labels(f"{path.name}/file" if path.is_dir() else path.name)
+    found = labels(f"{path.name}/file" if path.is_dir() else path.name, assignment)
     return (exported and path.name == METADATA) or any(exported or label.lms != "gradescope" for label in found)
 
 
-def _is_collection(name: str, members: list[Member]) -> bool:
+def _is_collection(name: str, members: list[Member], assignment: str) -> bool:
     """The TA's own zip of hand-ins. One with a student's ID in its name stays theirs, whatever it holds."""
     names = [member.path.rpartition("/")[2].lower() for member in members]
-    students = {id_in_name(name) for name in names if name.startswith("hw4") and name.endswith(".zip")} - {None}
-    is_a_students = is_registration(id_in_name(name) or "") or any(name.endswith(CODE) for name in names)
+    zips = [name for name in names if starts_with_assignment(name, assignment) and name.endswith(".zip")]
+    students = {id_in_name(name, assignment) for name in zips} - {None}
+    is_a_students = is_registration(id_in_name(name, assignment) or "") or any(name.endswith(CODE) for name in names)
     return len(students) > 1 and not is_a_students
 
 
-def _is_unpacked_hand_in(folder: Path, children: list[Path]) -> bool:
+def _is_unpacked_hand_in(folder: Path, children: list[Path], assignment: str) -> bool:
     """A folder of hand-ins with a stray script in it is not one."""
-    named = [child for child in children if child.name.lower().startswith("hw4")]
+    named = [child for child in children if starts_with_assignment(child.name, assignment)]
     has_code = any(child.suffix.lower() in CODE for child in named)
-    holds_hand_ins = any(child.is_dir() for child in named) or any(
-        child.suffix.lower() == ".zip" for child in (named if folder.name.lower().startswith("hw4_") else children)
-    )
+    zips = named if folder.name.lower().startswith(f"{assignment}_") else children
+    holds_hand_ins = any(child.is_dir() for child in named) or any(child.suffix.lower() == ".zip" for child in zips)
     return has_code and not holds_hand_ins

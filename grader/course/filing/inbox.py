@@ -22,18 +22,18 @@ from grader.wording.plural import count
 
 def collect(course: Course, paths: Sequence[Path], by: str = COMMAND_LINE) -> Receipt:
     """With no paths, reads the course's own inbox."""
+    rules = rules_in_force(course.database)
     labelled_by_folder: dict[Path, list[Path]] = defaultdict(list)
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
-        if is_labelled(path):
+        if is_labelled(path, rules.hand_in.name):
             labelled_by_folder[path.parent].append(path)
     receipt = Receipt()
     named = {path.resolve() for path in paths}
     ours = [course.inbox / "README.md", course.inbox / "examples"]
     ours += [shipped.SAMPLE_CLASS / "README.md", shipped.SAMPLE_CLASS / "expected.toml"]
-    limits = rules_in_force(course.database).limits
-    finder = Finder(course.database, limits, receipt, {path.resolve() for path in ours} - named)
+    finder = Finder(course.database, rules, receipt, {path.resolve() for path in ours} - named)
     arrivals: list[Arrival] = [item for files in labelled_by_folder.values() for item in finder.find_labelled(files)]
     for root in paths or [course.inbox]:
         is_inbox = root.resolve().is_relative_to(course.inbox.resolve())

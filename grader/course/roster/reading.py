@@ -177,7 +177,7 @@ class Columns:
                 raise InputError(
                     f"In {self._sheet.name}, the student ID could be {self.describe(best)} ({shown(cells[best])}) or "
                     f"{self.describe(rival[0])} ({shown(cells[rival[0]])}). Name the one that students put in "
-                    "hw4_<ID>.zip with --id-column."
+                    "the names of their zips with --id-column."
                 )
         return best
 

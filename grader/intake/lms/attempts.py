@@ -12,14 +12,14 @@ import yaml
 
 from grader.errors import InputError
 from grader.intake.archive import MB
-from grader.intake.identity import is_registration, names_homework
+from grader.intake.identity import is_registration, names_assignment
 from grader.intake.lms.members import Member
 from grader.intake.lms.names import Label, Lms
 
 Files = list[tuple[Label, Member]]
 
 _COPY_SUFFIX = re.compile(r"-[1-9]\d?(?=\.[^.]+$)")
-_HOMEWORK_FILES = (".py", ".ipynb", ".pdf", ".zip", ".tplx", ".bib")
+_HAND_IN_FILES = (".py", ".ipynb", ".pdf", ".zip", ".tplx", ".bib")
 _RECEIPT_NAME = re.compile(r"^[^:\n]{1,30}: *(.{0,200}) \(([^()\n]{1,100})\)\s*$", re.MULTILINE)
 _LARGEST_METADATA = 64 * MB
 
@@ -45,15 +45,15 @@ class Attempt:
     """By the student's own name for each."""
 
 
-def canvas(files: Files) -> Iterator[Attempt]:
+def canvas(files: Files, assignment: str) -> Iterator[Attempt]:
     """A download holds one attempt a user, but several downloads may have been unpacked into one folder."""
     slots: dict[str, tuple[str, Member]] = {}
     fresh: set[str] = set()
     ordered = sorted(files, key=lambda file: file[0].order)
     last = ordered[0][0]
     for label, member in ordered:
-        name = _COPY_SUFFIX.sub("", label.file) if label.file.lower().endswith(_HOMEWORK_FILES) else label.file
-        slot = ".zip" if name.lower().endswith(".zip") and names_homework(name) else name.lower()
+        name = _COPY_SUFFIX.sub("", label.file) if label.file.lower().endswith(_HAND_IN_FILES) else label.file
+        slot = ".zip" if name.lower().endswith(".zip") and names_assignment(name, assignment) else name.lower()
         if slot in fresh or label.late != last.late:
             yield _canvas_attempt(last, dict(slots.values()))
             fresh = set()

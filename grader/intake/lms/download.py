@@ -28,22 +28,22 @@ def is_work(path: str) -> bool:
     return path.lower().endswith((*CODE, *ARCHIVES))
 
 
-def is_download(name: str, paths: Iterable[str]) -> bool:
+def is_download(name: str, paths: Iterable[str], assignment: str) -> bool:
     """A student's run_1_2_best.py fits Canvas's pattern too, so the other files and the zip's name have a say."""
     paths = list(paths)
-    found = _label(paths)
+    found = _label(paths, assignment)
     work = [label for path, (_, label) in found.items() if is_work(path)]
     others = [path for path in paths if path not in found and is_work(path)]
-    if is_registration(id_in_name(name) or ""):
+    if is_registration(id_in_name(name, assignment) or ""):
         return len({label.user for label in work}) > 1 and not any(path.lower().endswith(CODE) for path in others)
     if others:
         return len(work) > len(others) or any(label.lms != "canvas" for label in work)
     return bool(work) or 2 * len(found) > len(paths)
 
 
-def sort_by_owner(members: list[Member]) -> Download:
+def sort_by_owner(members: list[Member], assignment: str) -> Download:
     download = Download()
-    found = _label([member.path for member in members])
+    found = _label([member.path for member in members], assignment)
     groups: dict[tuple[Lms, str, str, int], Files] = defaultdict(list)
     metadata = {}
     for member in members:
@@ -60,7 +60,7 @@ def sort_by_owner(members: list[Member]) -> Download:
     blackboard_users = {user for lms, _, user, _ in groups if lms == "blackboard"}
     for (lms, folder, _, _), files in groups.items():
         if lms == "canvas":
-            download.attempts += attempts.canvas(files)
+            download.attempts += attempts.canvas(files, assignment)
         elif lms == "moodle":
             download.attempts.append(attempts.moodle(files))
         elif lms == "blackboard":
@@ -72,7 +72,7 @@ def sort_by_owner(members: list[Member]) -> Download:
     return download
 
 
-def _label(paths: list[str]) -> dict[str, tuple[str, Label]]:
+def _label(paths: list[str], assignment: str) -> dict[str, tuple[str, Label]]:
     """Each path's wrapper folder and label. A name that fits two systems goes with the rest of the download."""
     listed = set(paths)
     readings: dict[str, tuple[str, list[Label]]] = {}
@@ -80,7 +80,8 @@ def _label(paths: list[str]) -> dict[str, tuple[str, Label]]:
         folder = ""
         for part in path.split("/")[:8]:
             exported = folder + METADATA in listed
-            if fits := [label for label in labels(path[len(folder) :]) if exported or label.lms != "gradescope"]:
+            found = labels(path[len(folder) :], assignment)
+            if fits := [label for label in found if exported or label.lms != "gradescope"]:
                 readings[path] = folder, fits
                 break
             folder += f"{part}/"

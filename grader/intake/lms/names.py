@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from grader.intake.identity import names_homework
+from grader.intake.identity import names_assignment
 
 Lms = Literal["canvas", "moodle", "blackboard", "gradescope"]
 
@@ -32,7 +32,7 @@ class Label:
     time: datetime | None = None
 
 
-def labels(path: str) -> list[Label]:
+def labels(path: str, assignment: str) -> list[Label]:
     """Every reading of a path that starts with the LMS's prefix, the most distinctive first."""
     found: list[Label] = []
     if len(path) > _LONGEST:
@@ -46,7 +46,7 @@ def labels(path: str) -> list[Label]:
     if match := _GRADESCOPE.fullmatch(path):
         found.append(Label("gradescope", match["user"], match["file"], order=int(match["order"])))
     # hw4_656001_2_final.zip is a student's own name for a zip.
-    if (match := _CANVAS.fullmatch(path)) and not names_homework(name := match["name"] or ""):
+    if (match := _CANVAS.fullmatch(path)) and not names_assignment(name := match["name"] or "", assignment):
         file, order = match["file"] or match["page"], int(match["order"] or 0)
         found.append(Label("canvas", match["user"], file, name, order, bool(match["late"])))
     return found

@@ -3,12 +3,12 @@
 import posixpath
 from dataclasses import dataclass, field
 
-from grader.assignment import Limits
+from grader.assignment import Assignment, Limits
 from grader.errors import InputError
 from grader.files.zip_writing import zip_members
 from grader.findings import Rejected
 from grader.intake.archive import CODE, MB, unpack
-from grader.intake.identity import id_in_name, names_homework
+from grader.intake.identity import id_in_name, names_assignment
 from grader.intake.lms.download import ARCHIVES, is_work
 from grader.intake.lms.members import Member
 
@@ -21,14 +21,15 @@ class Packed:
     remarks: list[str] = field(default_factory=list)
 
 
-def pack(uploads: dict[str, Member], limits: Limits) -> Packed:
+def pack(uploads: dict[str, Member], rules: Assignment) -> Packed:
     """The same uploads give the same bytes. Raises InputError where the download has damaged the student's work."""
+    limits, assignment = rules.limits, rules.hand_in.name
     archives = [name for name in sorted(uploads) if "/" not in name and name.lower().endswith(ARCHIVES)]
-    archives.sort(key=lambda name: (not names_homework(name), not name.lower().endswith(".zip")))
+    archives.sort(key=lambda name: (not names_assignment(name, assignment), not name.lower().endswith(".zip")))
     packed = Packed(archives[0] if archives else "uploads.zip")
     if refusal := _refusal(uploads, archives, limits):
         names = archives + [name for name in sorted(uploads) if name.lower().endswith(".ipynb")]
-        return Packed(next(filter(id_in_name, names), packed.name), refusal=refusal)
+        return Packed(next((name for name in names if id_in_name(name, assignment)), packed.name), refusal=refusal)
     if not any(map(is_work, uploads)):
         packed.remarks.append("An attempt holds no code and no zip.")
     files = {}

@@ -6,6 +6,8 @@ from typing import Literal
 from grader.wording.plural import count
 
 English = Literal["yes", "no", "unknown"]
+Pages = tuple[int, ...] | None
+"""None where the assignment does not ask for the item."""
 _ENGLISH: dict[English, str] = {"yes": "seems so", "no": "seems not", "unknown": "too little text to tell"}
 
 
@@ -15,21 +17,24 @@ class ReportAid:
 
     file: str
     pages: int
-    packages: tuple[int, ...] = ()
-    flowchart: tuple[int, ...] = ()
-    mlp_diagram: tuple[int, ...] = ()
-    lstm_diagram: tuple[int, ...] = ()
-    comparison: tuple[int, ...] = ()
+    packages: Pages = ()
+    flowchart: Pages = ()
+    mlp_diagram: Pages = ()
+    lstm_diagram: Pages = ()
+    comparison: Pages = ()
     english: English = "unknown"
 
     def lines(self) -> list[tuple[str, str]]:
+        items = {
+            "Package list": self.packages,
+            "Preprocessing flowchart": self.flowchart,
+            "MLP diagram": self.mlp_diagram,
+            "LSTM diagram": self.lstm_diagram,
+            "Comparison": self.comparison,
+        }
         return [
             ("Report", f"{self.file}, {count(self.pages, 'page')}"),
-            ("Package list", _where(self.packages)),
-            ("Preprocessing flowchart", _where(self.flowchart)),
-            ("MLP diagram", _where(self.mlp_diagram)),
-            ("LSTM diagram", _where(self.lstm_diagram)),
-            ("Comparison", _where(self.comparison)),
+            *((item, _where(pages)) for item, pages in items.items() if pages is not None),
             ("In English", _ENGLISH[self.english]),
         ]
 

@@ -72,19 +72,23 @@ def _is_short(title: str) -> bool:
     return len(title.split()) <= _HEADING_WORDS and len(title.encode()) <= 8 * _HEADING_WORDS
 
 
-def survey(file: str, pages: Sequence[Page]) -> ReportAid:
+def survey(file: str, pages: Sequence[Page], is_homework: bool = True) -> ReportAid:
     layouts: list[_Layout] = []
     for page in pages:
         layouts.append(_Layout(page, bool(layouts) and layouts[-1].listing_goes_on))
+    file = "".join(char if char.isprintable() else " " for char in file)
+    english = _english(" ".join(line for page in layouts for line in page.prose))
+    if not is_homework:
+        return ReportAid(file, len(pages), None, None, None, None, None, english)
     return ReportAid(
-        file="".join(char if char.isprintable() else " " for char in file),
+        file=file,
         pages=len(pages),
         packages=_best([_package_evidence(page) for page in layouts]),
         flowchart=_figure(layouts, _PREPROCESSING, _names_flowchart),
         mlp_diagram=_figure(layouts, _MLP, lambda line: bool(_MLP.search(line) and _DIAGRAM.search(line))),
         lstm_diagram=_figure(layouts, _LSTM, lambda line: bool(_LSTM.search(line) and _DIAGRAM.search(line))),
         comparison=_best([_comparison_evidence(page) for page in layouts]),
-        english=_english(" ".join(line for page in layouts for line in page.prose)),
+        english=english,
     )
 
 

@@ -1,13 +1,14 @@
 """Picks the report among a hand-in's PDFs, and has it read in a process that can be stopped."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
+from grader.assignment import Assignment
 from grader.findings import Finding, Rejected, finding
+from grader.intake.identity import names_assignment
 from grader.intake.report.aid import ReportAid
 from grader.intake.report.contents import Page, survey
 
@@ -21,11 +22,15 @@ _CAUSES = {
 }
 
 
+def has_report(rules: Assignment) -> bool:
+    return rules.points.report > 0 or any(name.lower().endswith(".pdf") for name in rules.hand_in.required)
+
+
 def read_report(
-    files: Mapping[str, bytes], student: str, thorough: bool = True
+    files: Mapping[str, bytes], student: str, rules: Assignment, thorough: bool = True
 ) -> tuple[ReportAid | None, list[Finding]]:
     """There is an aid only where the PDF opens and `thorough` is set. Otherwise reading stops at the first text."""
-    name = _pick(files, student)
+    name = _pick(files, student, rules.hand_in.name) if has_report(rules) else None
     if name is None:
         return None, []
     try:
@@ -33,11 +38,11 @@ def read_report(
     except Rejected as rejection:
         return None, [rejection.finding]
     findings = [] if any(page.text for page in pages) else [finding("pdf-no-text", f"{name} holds no text.")]
-    return survey(name, pages) if thorough else None, findings
+    return survey(name, pages, rules.preset == "homework") if thorough else None, findings
 
 
-def _pick(files: Mapping[str, bytes], student: str) -> str | None:
-    """Figures, cited papers and the homework's own sheet are PDFs too."""
+def _pick(files: Mapping[str, bytes], student: str, assignment: str) -> str | None:
+    """Figures, cited papers and the assignment's own sheet are PDFs too."""
     paths = {name: PurePosixPath(name.lower()) for name in files}
     notebooks = {path.stem for path in paths.values() if path.suffix == ".ipynb"}
     own = student.lower()
@@ -45,13 +50,13 @@ def _pick(files: Mapping[str, bytes], student: str) -> str | None:
     def likelihood(name: str) -> tuple[int, ...]:
         path = paths[name]
         return (
-            path.stem == f"hw4_{own}",
+            path.stem == f"{assignment}_{own}",
             path.stem in notebooks,
             not path.parent.name.endswith("_files"),  # nbconvert's figures carry the notebook's name.
             own in path.stem and "report" in path.stem,
             own in path.stem,
             "report" in path.stem,
-            bool(re.search(r"(?:hw|homework)[ _-]?0?4", path.stem)),
+            names_assignment(path.stem, assignment),
             -len(path.parts),
             len(files[name]),
         )

@@ -1,66 +1,57 @@
-"""Fills in the templates."""
+"""The files that a student starts from."""
 
 import json
 import re
-from pathlib import Path
-
-import jinja2
+from functools import partial
 
 from grader.assignment import Assignment
 from grader.errors import InputError
 from grader.intake.identity import id_in_name
+from grader.intake.report import has_report
 from grader.kit import PLACEHOLDER
 from grader.presets.homework.baselines import has_pattern
 from grader.presets.homework.names import TRAINING_FILE
 from grader.presets.homework.prices.days import TrainingFile
 from grader.presets.homework.prices.table import read_csv
+from grader.presets.homework.templating import filled
 from grader.results import FULL_AT
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-    undefined=jinja2.StrictUndefined,
-    keep_trailing_newline=True,
-    # LaTeX and BibTeX are full of braces.
-    variable_start_string="<<",
-    variable_end_string=">>",
-)
 
 
 def kit_files(
     assignment: Assignment, training: TrainingFile, simulated: bool, student: str = PLACEHOLDER
 ) -> dict[str, bytes]:
-    _check_id(student)
-
-    def filled(template: str) -> str:
-        return _TEMPLATES.get_template(f"{template}.j2").render(
-            id=student,
-            anonymous=student == PLACEHOLDER,
-            rules=assignment,
-            days=len(training.days),
-            simulated=simulated,
-            has_pattern=simulated and has_pattern(training),
-            full_at=FULL_AT,
-            read_prices=read_prices,
-        )
-
-    read_prices = _reading_expression(training)
-    script = filled("skeleton.py")
+    name, required = assignment.hand_in.name, [item.lower() for item in assignment.hand_in.required]
+    _check_id(student, name)
+    fill = partial(
+        filled,
+        name=name,
+        id=student,
+        anonymous=student == PLACEHOLDER,
+        rules=assignment,
+        required=required,
+        report=has_report(assignment),
+        days=len(training.days),
+        simulated=simulated,
+        has_pattern=simulated and has_pattern(training),
+        full_at=FULL_AT,
+        read_prices=_reading_expression(training),
+    )
+    script = fill("skeleton.py")
+    on_request = {".ipynb": _notebook(script), ".tplx": fill("report.tplx"), ".bib": fill("references.bib")}
     texts = {
-        "README.md": filled("README.md"),
+        "README.md": fill("README.md"),
         # Written afresh, so that the TA's own comments stay behind.
         "assignment.toml": assignment.to_toml(),
-        f"hw4_{student}.py": script,
-        f"hw4_{student}.ipynb": _notebook(script),
-        f"hw4_{student}.tplx": filled("report.tplx"),
-        f"hw4_{student}.bib": filled("references.bib"),
+        f"{name}_{student}.py": script,
+        **{f"{name}_{student}{ending}": text for ending, text in on_request.items() if ending in required},
     }
     return {TRAINING_FILE: training.content} | {name: text.encode() for name, text in texts.items()}
 
 
-def _check_id(student: str) -> None:
+def _check_id(student: str, name: str) -> None:
     """The ID goes into a function's name, and grading must read the same one back from the zip's name."""
     if student != PLACEHOLDER and not (
-        re.fullmatch(r"\w+", student, re.ASCII) and id_in_name(f"hw4_{student}.zip") == student.lower()
+        re.fullmatch(r"\w+", student, re.ASCII) and id_in_name(f"{name}_{student}.zip", name) == student.lower()
     ):
         raise InputError(f"{student!r} cannot serve as a student ID. Give letters and digits, such as r06001.")
 

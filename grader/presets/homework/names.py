@@ -1,6 +1,6 @@
 """The names that the homework fixes."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from grader.terms import Kind
 
@@ -17,9 +17,19 @@ Output = Literal["data", "labels", "report", "model"]
 _ENDINGS: dict[Output, str] = {"data": "_data.csv", "labels": "_labels.csv", "report": ".csv", "model": "_model.h5"}
 
 
-def output_name(student: str, kind: Kind, output: Output) -> str:
-    return f"HW4_{student}_{kind}{_ENDINGS[output]}"
+class Names(NamedTuple):
+    """One student's, in one assignment."""
 
+    assignment: str
+    student: str
 
-def demo_name(student: str) -> str:
-    return f"hw4_{student}_demo"
+    @property
+    def stem(self) -> str:
+        return f"{self.assignment}_{self.student}"
+
+    @property
+    def demo(self) -> str:
+        return f"{self.stem}_demo"
+
+    def output(self, kind: Kind, output: Output) -> str:
+        return f"{self.assignment.upper()}_{self.student}_{kind}{_ENDINGS[output]}"

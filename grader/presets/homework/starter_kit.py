@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.resources import files as resources
 from posixpath import basename
 
 from grader.assignment import HandIn
@@ -12,6 +11,7 @@ from grader.findings import Finding
 from grader.intake import starter, syntax
 from grader.kit import PLACEHOLDER
 from grader.presets.homework.names import TRAINING_FILE
+from grader.presets.homework.templating import filled
 
 _READING = re.compile(r"pd\.read_csv\(in_x(, sep='[^']+')?(, skiprows=\d\d?)?(, decimal=',')?\)\.iloc\[:, \d+\]")
 """Each course's kit reads its own training file."""
@@ -29,15 +29,6 @@ def _marks_of_kit(trees: list[ast.Module], name: str) -> tuple[str, ...]:
         for node in syntax.nodes(trees):
             match node:
                 case ast.Subscript(ast.Attribute(ast.Call(), "iloc")) if _READING.fullmatch(text := ast.unparse(node)):
-                    script = (
-                        resources("grader").joinpath("presets/homework/templates/skeleton.py.j2").read_text("utf-8")
-                    )
-                    for blank, value in (
-                        ("id", PLACEHOLDER),
-                        ("read_prices", text),
-                        ("name", name),
-                        ("NAME", name.upper()),
-                    ):
-                        script = script.replace(f"<<{blank}>>", value)
+                    script = filled("skeleton.py", name=name, id=PLACEHOLDER, read_prices=text, report=False)
                     return starter.marks_of({"kit.py": script.encode()})
     return ()

@@ -8,9 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from grader.assignment import Assignment
+from grader.assignment import Assignment, Limits
 from grader.errors import InputError
-from grader.intake import zip_folder
+from grader.files.zip_writing import zip_members
+from grader.intake.archive import unpack, zip_folder
 from grader.presets import shipped
 from grader.presets.homework import baselines, diagnosis, kit, lookups, names, planting
 from grader.presets.homework.prices import (
@@ -135,7 +136,19 @@ class Homework(Task):
             raise InputError(
                 "This is the students' copy of the grader. It has no reference solution, so it runs no course."
             )
-        return zip_folder(shipped.REFERENCE)
+        files, _ = unpack(zip_folder(shipped.REFERENCE), Limits())
+        name = self.assignment.hand_in.name
+
+        def renamed(text: bytes) -> bytes:
+            for ours, theirs in ("hw4", name), ("HW4", name.upper()):
+                text = text.replace(f"{ours}_reference".encode(), f"{theirs}_reference".encode())
+            return text
+
+        # A PDF counts its own bytes.
+        return zip_members(
+            (renamed(path.encode()).decode(), content if path.endswith(".pdf") else renamed(content))
+            for path, content in files.items()
+        )
 
     @classmethod
     def stand_in(cls, assignment: Assignment) -> Self:

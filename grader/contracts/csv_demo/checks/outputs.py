@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from grader.assignment import Limits
 from grader.findings import Finding, Rejected, finding
-from grader.presets.homework.names import KINDS, Output, output_name
+from grader.presets.homework.names import KINDS, Names, Output
 from grader.remote.replies import Entry
 from grader.terms import Kind
 
-_OUTPUT = re.compile(r"hw4.*[_ -](mlp|lstm)([_ -](?P<table>data|labels?)\.csv|\.csv|[_ -]model\.h5)", re.IGNORECASE)
+_AFTER_THE_NAME = r".*[_ -](mlp|lstm)([_ -](?P<table>data|labels?)\.csv|\.csv|[_ -]model\.h5)"
 # Other names that still leave no doubt, from the nearest to the loosest.
 _LOOSE: dict[Output, tuple[str, ...]] = {
     "data": (r".*{kind}[_ -]?data\.csv", r".*data[_ -]?{kind}\.csv"),
@@ -20,16 +20,17 @@ _LOOSE: dict[Output, tuple[str, ...]] = {
 }
 
 
-def is_output(path: str) -> bool:
-    return _OUTPUT.fullmatch(PurePosixPath(path).name) is not None
+def as_output(path: str, names: Names) -> re.Match[str] | None:
+    return re.fullmatch(names.assignment + _AFTER_THE_NAME, PurePosixPath(path).name, re.IGNORECASE)
 
 
-def _find(changed: Sequence[Entry], student: str, kind: Kind, output: Output) -> Entry | None:
-    expected = output_name(student, kind, output)
+def _find(changed: Sequence[Entry], names: Names, kind: Kind, output: Output) -> Entry | None:
+    expected = names.output(kind, output)
     if exact := [entry for entry in changed if entry.path == expected]:
         return exact[0]
     other = next(name for name in KINDS if name != kind).lower()
-    candidates = [entry for entry in changed if other not in entry.path.lower().replace(student.lower(), "")]
+    given = re.compile(f"{re.escape(names.student)}|{names.assignment}_", re.IGNORECASE)
+    candidates = [entry for entry in changed if other not in given.sub("", entry.path).lower()]
     for pattern in (re.escape(expected), *(loose.format(kind=kind) for loose in _LOOSE[output])):
         matches = [
             entry for entry in candidates if re.fullmatch(pattern, PurePosixPath(entry.path).name, re.IGNORECASE)
@@ -39,20 +40,20 @@ def _find(changed: Sequence[Entry], student: str, kind: Kind, output: Output) ->
     return None
 
 
-def has_own_name(changed: Sequence[Entry], student: str, kind: Kind, output: Output) -> bool:
+def has_own_name(changed: Sequence[Entry], names: Names, kind: Kind, output: Output) -> bool:
     """Whether the output is there under the homework's name, and so is not some checkpoint."""
-    entry = _find(changed, student, kind, output)
-    return entry is not None and entry.size > 0 and is_output(entry.path)
+    entry = _find(changed, names, kind, output)
+    return entry is not None and entry.size > 0 and bool(as_output(entry.path, names))
 
 
-def kinds_with_tables(changed: Sequence[Entry], student: str) -> list[Kind]:
-    return [kind for kind in KINDS if _find(changed, student, kind, "data") and _find(changed, student, kind, "labels")]
+def kinds_with_tables(changed: Sequence[Entry], names: Names) -> list[Kind]:
+    return [kind for kind in KINDS if _find(changed, names, kind, "data") and _find(changed, names, kind, "labels")]
 
 
 def require(
-    changed: Sequence[Entry], student: str, kind: Kind, output: Output, limits: Limits
+    changed: Sequence[Entry], names: Names, kind: Kind, output: Output, limits: Limits
 ) -> tuple[str, list[Finding]]:
-    expected, entry = output_name(student, kind, output), _find(changed, student, kind, output)
+    expected, entry = names.output(kind, output), _find(changed, names, kind, output)
     if entry is None:
         mode = "Preprocessing" if output in ("data", "labels") else "Train"
         others = ", ".join([entry.path for entry in changed if entry.nature != "folder"][:8]) or "no file"
@@ -63,15 +64,15 @@ def require(
         found = f"{entry.path} has {entry.size >> 20} MB, and the limit is {limits.output_mb} MB."
         raise Rejected(finding("output-too-large", found, kind))
     # The ID in the zip's name may be in either case, so its case here is no mistake.
-    if entry.path.replace(student.upper(), student) == expected:
+    if entry.path in (expected, names._replace(student=names.student.upper()).output(kind, output)):
         return entry.path, []
     return entry.path, [finding("output-misnamed", f"{entry.path} was taken for {expected}.", kind)]
 
 
-def to_leave_out(entries: Sequence[Entry], limits: Limits) -> tuple[list[str], list[Finding]]:
+def to_leave_out(entries: Sequence[Entry], names: Names, limits: Limits) -> tuple[list[str], list[Finding]]:
     """The files that the frozen folder goes without: the tables, which every call writes anew, and any excess."""
     files = sorted((entry for entry in entries if entry.nature == "file"), key=lambda entry: entry.size)
-    tables = [entry for entry in files if (name := _OUTPUT.fullmatch(PurePosixPath(entry.path).name)) and name["table"]]
+    tables = [entry for entry in files if (name := as_output(entry.path, names)) and name["table"]]
     size, excess = 0, []
     for entry in files:
         size += 0 if entry in tables else entry.size
