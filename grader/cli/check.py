@@ -79,6 +79,7 @@ def _run(
     from grader.pipeline.dry_run import dry_run
     from grader.presets import task_type
     from grader.presets.task import File
+    from grader.runtimes.packages import pinned
     from grader.sandbox import open_backend
 
     preset = task_type(assignment)
@@ -87,8 +88,10 @@ def _run(
     else:
         task = preset.stand_in(assignment)
     say(f"Training on {train}." if train else f"Found no {preset.TRAINING_FILE}, so the data is simulated.")
+    training = assignment.training
+    pins = pinned(training.runtime, training.packages, training.pins)
     # A card in a student's laptop is no reason to download CUDA.
-    backend = open_backend(assignment.training.runtime, say=say, default_gpus="none")
+    backend = open_backend(training.runtime, say=say, default_gpus="none", pins=pins)
     practice = assignment.points.learning_share > 0 and task.needs_learning_check()
     with Sandboxes(backend, assignment) as sandboxes:
         run = dry_run(archive, seen.student, task, sandboxes, lambda stage: say(f"{stage} ...", "dim"), practice)

@@ -111,12 +111,12 @@ def work_off_queue(course: "Course", jobs: int | None) -> int:
                     time.sleep(1)
                 on_progress(0, [])
         elif to_do:
-            backend = open_backend(assignment.training.runtime, say=say)
+            backend = open_backend(assignment.training.runtime, say=say, pins=assignment.training.pins)
             jobs = min(to_do, jobs or jobs_at_once(assignment))
             say(f"Grading {count(to_do, 'submission')} in {backend.name} sandboxes, {jobs} at a time.")
             with showing_progress(to_do) as on_progress:
                 after_fault = partial(await_backend, backend, _ENGINE_RESTART_SECONDS)
-                work_off(course.database, backend, jobs, on_progress, assignment.training.runtime, after_fault)
+                work_off(course.database, backend, jobs, on_progress, assignment.training, after_fault)
     except KeyboardInterrupt:
         say("Stopped. Finished work is stored, and `grader grade` carries on from there.")
         raise

@@ -15,11 +15,12 @@ from sqlalchemy import func, inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from grader import sandbox
+from grader.assignment import Training
 from grader.cluster.broker import TASK, celery_app, nudge
 from grader.course.editions import is_run_by_this_grader, rules_in_force
 from grader.course.jobs import queue
 from grader.course.jobs.capacity import jobs_at_once
-from grader.course.jobs.loop import Interrupted, await_backend, work_off
+from grader.course.jobs.loop import Interrupted, await_backend, installs_alike, work_off
 from grader.course.jobs.previews import keep_previewing
 from grader.course.jobs.stalls import StallNotice
 from grader.course.store.addresses import shared_database
@@ -65,8 +66,8 @@ class Worker:
         self._database, self._send, self._say = database, send, say
         self.slots = jobs or jobs_at_once(rules_in_force(self._database))
         self._busy: set[int] = set()
-        self._opened: tuple[str, Backend] | None = None
-        """The runtime and its backend. None while this worker is not fit to grade."""
+        self._opened: tuple[Training, Backend] | None = None
+        """The backend, and what it was opened for. None while this worker is not fit to grade."""
         self._stopping = threading.Event()
         self._stall = StallNotice(database, say, f"The worker on {socket.gethostname()} cannot grade. ")
 
@@ -74,17 +75,17 @@ class Worker:
         """The task. A message that comes twice, late or for nothing finds no job to claim."""
         if (opened := self._opened) is None or self._stopping.is_set():
             return
-        runtime, backend = opened
+        training, backend = opened
 
         def between_polls(*_: object) -> None:
-            if self._stopping.is_set() or rules_in_force(self._database).training.runtime != runtime:
+            if self._stopping.is_set() or not installs_alike(rules_in_force(self._database).training, training):
                 raise Interrupted
 
         self._busy.add(threading.get_ident())
         try:
             between_polls()
             after_fault = partial(await_backend, backend)
-            work_off(self._database, backend, 1, between_polls, runtime, after_fault, wait_for_others=False)
+            work_off(self._database, backend, 1, between_polls, training, after_fault, wait_for_others=False)
         except Interrupted:
             pass
         except Exception as error:
@@ -114,10 +115,10 @@ class Worker:
         if mismatch := _mismatch(self._database):
             self._opened = None
             raise Fault(mismatch)
-        runtime = rules_in_force(self._database).training.runtime
-        if (opened := self._opened) is None or opened[0] != runtime:
-            backend = sandbox.open_backend(runtime, say=self._say)
-            self._opened = runtime, backend
+        training = rules_in_force(self._database).training
+        if (opened := self._opened) is None or not installs_alike(opened[0], training):
+            backend = sandbox.open_backend(training.runtime, say=self._say, pins=training.pins)
+            self._opened = training, backend
             self._say(f"Ready to grade in {backend.name} sandboxes, {self.slots} at a time.")
         queue.retry_rested_errors(self._database)
         self._send(min(self.slots - len(self._busy), queue.unfinished(self._database)))

@@ -12,6 +12,7 @@ from grader.intake.handin import Cell, HandIn
 from grader.runner import stand_ins
 from grader.runner.toplevel.plan import make_plan
 from grader.runner.toplevel.syntax import imports
+from grader.runtimes.packages import distributions
 from grader.wording.plural import listed
 
 # The modules of the pinned distributions whose names do not tell them.
@@ -24,6 +25,12 @@ _MODULES = {
     "pyyaml": ("yaml",),
     "scikit_learn": ("sklearn",),
 }
+# Modules that only a distribution with that word in its name gives, such as xgboost or xgboost-cpu.
+_NAMED_AFTER_THEIR_OWN = {
+    *("catboost", "darts", "gluonts", "jax", "lightgbm", "lightning", "mlforecast", "neuralforecast", "numba"),
+    *("optuna", "plotly", "pmdarima", "polars", "prophet", "sktime", "statsforecast", "torch", "torchvision"),
+    *("transformers", "xgboost"),
+}
 
 
 def check_packages(handin: HandIn, training: Training) -> list[Finding]:
@@ -32,16 +39,23 @@ def check_packages(handin: HandIn, training: Training) -> list[Finding]:
         name.lower() for name in (*own, *sys.stdlib_module_names, *stand_ins.PACKAGES)
     }
     missing = [
-        f"{package} ({place}, line {line})" for package, place, line in _needed(handin) if package.lower() not in there
+        f"{package} ({place}, line {line})"
+        for package, place, line in _needed(handin)
+        if package.lower() not in there and not _may_be_the_courses(package, training)
     ]
-    found = f"The demo function depends on a package that the sandbox lacks: {listed(set(missing))}."
+    found = f"The code depends on a package that the sandbox lacks: {listed(set(missing))}."
     return [finding("package-not-installed", found)] if missing else []
 
 
 def _installed(runtime: str) -> set[str]:
-    pins = [line.partition("==")[0] for line in runtimes.pins(runtime).read_text().splitlines() if "==" in line]
-    names = [pin.lower().replace("-", "_") for pin in pins]
+    names = [name.replace("-", "_") for name in distributions(runtimes.pins(runtime).read_text().splitlines())]
     return {module for name in names for module in _MODULES.get(name, (name,))}
+
+
+def _may_be_the_courses(module: str, training: Training) -> bool:
+    """Only its wheel tells which modules a package gives, so most imports get the benefit of the doubt."""
+    added = distributions([*training.packages, *training.pins])
+    return any(module in name for name in added) if module in _NAMED_AFTER_THEIR_OWN else bool(added)
 
 
 def _needed(handin: HandIn) -> Iterator[tuple[str, str, int]]:

@@ -4,7 +4,7 @@ import os
 import tarfile
 import tempfile
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import docker
@@ -17,6 +17,7 @@ from grader.runtimes.installation import folder_name, install
 DEFAULT_BASE = "python:3.11-slim-bookworm"
 _DOCKERFILE = FOLDER / "Dockerfile"
 _DOCKERFILE_2018 = FOLDER / "2018.Dockerfile"
+_DOCKERFILE_PACKAGES = FOLDER / "packages.Dockerfile"
 
 Context = Mapping[str, Path]
 """The files and folders of a build, by the names that its Dockerfile uses."""
@@ -32,6 +33,15 @@ def cpu_image(api: docker.APIClient, runtime: str, say: Callable[[str], None]) -
 
 def cuda_image(api: docker.APIClient, runtime: str, say: Callable[[str], None]) -> str:
     return _pip_image(api, pins(runtime, cuda=True), cpu_image(api, runtime, say), say)
+
+
+def with_packages(api: docker.APIClient, base: str, packages: Sequence[str], say: Callable[[str], None]) -> str:
+    if not packages:
+        return base
+    name = f"packages-{fingerprint(*packages, _DOCKERFILE_PACKAGES.read_text(), base)}"
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(*packages, sep="\n", file=file, flush=True)
+        return _image(api, name, base, lambda: {"Dockerfile": _DOCKERFILE_PACKAGES, "pins.txt": Path(file.name)}, say)
 
 
 def _pip_image(api: docker.APIClient, requirements: Path, base: str, say: Callable[[str], None]) -> str:

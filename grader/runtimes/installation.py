@@ -1,11 +1,11 @@
-"""Installs a runtime as one self-contained folder, which works wherever it is mounted."""
+"""Installs a runtime as one self-contained folder, which works wherever it is mounted, and packages as another."""
 
 import platform
 import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -33,34 +33,56 @@ def _python_to_fetch(runtime: str) -> str | None:
 
 def install(runtime: str, say: Callable[[str], None]) -> Path:
     """The runtime's folder, installed first if need be. Its interpreter is bin/python, with libraries in lib/."""
-    folder = home() / folder_name(runtime)
+    return _once(folder_name(runtime), f"the {runtime} runtime", lambda folder: _fill(folder, runtime), say)
+
+
+def install_packages(runtime: str, packages: Sequence[str], say: Callable[[str], None]) -> Path:
+    """A folder for PYTHONUSERBASE that adds these to the runtime, with libraries in lib/."""
+    base = install(runtime, say)
+    python = base / "bin/python" if _python_to_fetch(runtime) else sys.executable
+
+    def fill(folder: Path) -> None:
+        target = folder / "lib/python3.11/site-packages"
+        _run([*_uv(python), "--target", target, "--quiet", "--no-deps", "--only-binary", ":all:", *packages])
+        # LightGBM's wheel expects the system to have OpenMP, and not every one has. scikit-learn's brings it along.
+        for openmp in base.glob("**/scikit_learn.libs/libgomp-*"):
+            (folder / "lib/libgomp.so.1").symlink_to("/runtime" / openmp.relative_to(base))
+
+    return _once(f"packages-{fingerprint(base.name, *packages)}", "the course's packages", fill, say)
+
+
+def _once(name: str, what: str, fill: Callable[[Path], None], say: Callable[[str], None]) -> Path:
+    folder = home() / name
     if folder.exists():
         return folder
-    with installing(folder.name, say):
+    with installing(name, say):
         if not folder.exists():
-            say(f"Installing the {runtime} runtime in {folder}. This happens once, and takes a few minutes.")
+            say(f"Installing {what} in {folder}. This happens once, and takes a few minutes.")
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
-            _fill(partial, runtime)
-            _cache_fonts(partial)
+            fill(partial)
             _run(["chmod", "-R", "a+rX", partial])
             partial.rename(folder)
     return folder
 
 
+def _uv(python: str | Path) -> list[str | Path]:
+    return [find_uv_bin(), "pip", "install", "--compile-bytecode", "--python", python]
+
+
 def _fill(folder: Path, runtime: str) -> None:
     if runtime == "2018" and (sys.platform, platform.machine()) != ("linux", "x86_64"):
         raise Fault('The 2018 runtime needs Linux on x86-64. On this machine, set runtime = "current".')
-    uv = [find_uv_bin(), "pip", "install", "--compile-bytecode", "--python"]
     installer: list[str | Path]
     if wanted := _python_to_fetch(runtime):
         python = _fetch_interpreter(folder, wanted)
         # uv does not support Python 3.6.
-        installer = [python, "-I", "-m", "pip", "install", "--no-cache-dir"] if runtime == "2018" else [*uv, python]
+        installer = [python, "-I", "-m", "pip", "install", "--no-cache-dir"] if runtime == "2018" else _uv(python)
     else:
         _copy_interpreter(folder)
-        installer = [*uv, sys.executable, "--target", folder / "packages"]
+        installer = [*_uv(sys.executable), "--target", folder / "packages"]
     _run([*installer, "--quiet", "--no-deps", "-r", pins(runtime)])
+    _cache_fonts(folder)
 
 
 def _fetch_interpreter(folder: Path, conda_pins: str) -> Path:

@@ -11,13 +11,11 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from uv import find_uv_bin
-
 from grader import runtimes
 from grader.errors import InputError
 
 # Installers take a name with an archive's ending for a file.
-_NAME = r"(?P<name>[a-z0-9](?:[\w.-]*[a-z0-9])?)(?<!\.whl)(?<!\.zip)(?<!\.tar)(?<!\.tgz)(?<!\.gz)(?<!\.bz2)(?<!\.xz)"
+_NAME = r"[a-z0-9](?:[\w.-]*[a-z0-9])?(?<!\.whl)(?<!\.zip)(?<!\.tar)(?<!\.tgz)(?<!\.gz)(?<!\.bz2)(?<!\.xz)"
 _BOUND = r" *(?:[<>]=?|[=!~]=) *[0-9][\w.!+*]*"
 _REQUIREMENT = re.compile(rf"{_NAME}(?:\[[\w., -]+\])?(?:{_BOUND}(?: *,{_BOUND})*)?", re.ASCII | re.IGNORECASE)
 _PIN = re.compile(rf"{_NAME}==[0-9][0-9.!]*(?:\.?(?:a|b|rc|post|dev)[0-9]+)*(?:\+\w+)?", re.ASCII | re.IGNORECASE)
@@ -48,9 +46,10 @@ def installable(runtime: str, pins: Sequence[str]) -> tuple[str, ...]:
     return versions
 
 
-def names(pins: Iterable[str]) -> set[str]:
-    """Of the distributions, in their normal form."""
-    return {re.sub(r"[-_.]+", "-", found["name"]).lower() for pin in pins if (found := _PIN.fullmatch(pin))}
+def distributions(requirements: Iterable[str]) -> set[str]:
+    """Their names, in the normal form."""
+    named = filter(None, (re.match(r" *([\w.-]+)", text) for text in requirements))
+    return {re.sub(r"[-_.]+", "-", found[1]).lower() for found in named}
 
 
 def _require_extensible(runtime: str) -> None:
@@ -72,12 +71,14 @@ def _sealed(wanted: Sequence[str], versions: Sequence[str]) -> tuple[str, ...]:
 
 
 def _beyond(runtime: str, pins: Sequence[str]) -> list[str]:
-    own = names(runtimes.pins(runtime).read_text().splitlines())
-    return [pin for pin in pins if not names([pin]) & own]
+    own = distributions(runtimes.pins(runtime).read_text().splitlines())
+    return [pin for pin in pins if not distributions([pin]) & own]
 
 
 def _resolve(runtime: str, wanted: Sequence[str], earlier: Sequence[str]) -> list[str]:
     """For the sandbox's Python and system, whatever the grader itself runs on."""
+    from uv import find_uv_bin  # Late, since `check --quick` loads this module and nothing that installs.
+
     processor = "aarch64" if platform.machine().lower() in ("aarch64", "arm64") else "x86_64"
     command: list[str | Path] = [find_uv_bin(), "pip", "compile", "-", "--quiet", "--color", "never"]
     command += ["--python", sys.executable, "--python-version", "3.11"]

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from grader.errors import Fault, InputError
 from grader.runtimes import can_use_gpu, require_known
+from grader.runtimes.packages import installable
 from grader.sandbox import gpus
 from grader.sandbox.interface import Backend, Ended, Quota
 
@@ -26,8 +27,9 @@ def open_backend(
     choice: str | None = None,
     say: Callable[[str], None] = _to_stderr,
     default_gpus: str = "auto",
+    pins: Sequence[str] = (),
 ) -> Backend:
-    """A backend that has just run a program, with its runtime installed first if need be.
+    """A backend that has just run a program, with its runtime and the course's `pins` installed first if need be.
 
     Raises `Fault`, whose message says how to mend it, where there is none.
     """
@@ -35,12 +37,12 @@ def open_backend(
     choice = (choice or os.environ.get("GRADER_SANDBOX") or "auto").strip().lower()
     if choice not in CHOICES:
         raise InputError(f"There is no sandbox called {choice!r}. Set GRADER_SANDBOX to one of: {', '.join(CHOICES)}.")
-    backend = _choose(runtime, choice, gpus.Wish.from_environment(default_gpus), say)
+    backend = _choose(runtime, installable(runtime, pins), choice, gpus.Wish.from_environment(default_gpus), say)
     _prove(backend)
     return backend
 
 
-def _choose(runtime: str, choice: str, wish: gpus.Wish, say: Callable[[str], None]) -> Backend:
+def _choose(runtime: str, packages: Sequence[str], choice: str, wish: gpus.Wish, say: Callable[[str], None]) -> Backend:
     if wish.insists and not can_use_gpu(runtime):
         raise gpus.unmet(f"the {runtime} runtime cannot use one.")
     if wish.insists and choice == "bubblewrap":
@@ -61,11 +63,11 @@ def _choose(runtime: str, choice: str, wish: gpus.Wish, say: Callable[[str], Non
             if os.environ.get("DOCKER_HOST") or "Permission denied" in str(fault.__cause__):
                 say(f"Using bubblewrap in place of Docker. {fault}")
         else:
-            return Docker(api, runtime, wish, say)
+            return Docker(api, runtime, packages, wish, say)
 
     from grader.sandbox.bubblewrap import Bubblewrap
 
-    return Bubblewrap(runtime, say)
+    return Bubblewrap(runtime, packages, say)
 
 
 def _prove(backend: Backend) -> None:

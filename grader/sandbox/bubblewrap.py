@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from grader.errors import Fault
-from grader.runtimes.installation import install
+from grader.runtimes.installation import install, install_packages
 from grader.sandbox import remedies, seccomp
 from grader.sandbox.interface import WORK, Limit, Quota, Sandbox
 from grader.sandbox.supervised import MB, NOBODY, PATIENCE, WRITABLE, Stream, Supervised, supervisor_args
@@ -22,6 +22,7 @@ from grader.sandbox.watch import Watch
 
 _WATCH_SECONDS = 0.05
 _LIBRARIES = {"LD_LIBRARY_PATH": "/runtime/lib"}
+_WITH_PACKAGES = {"LD_LIBRARY_PATH": "/runtime/lib:/packages/lib", "PYTHONUSERBASE": "/packages"}
 _SYSTEM = (
     *("/usr/bin", "/usr/lib", "/usr/lib64", "/bin", "/lib", "/lib64"),
     *("/usr/share/fonts", "/usr/share/fontconfig", "/usr/share/zoneinfo"),
@@ -33,7 +34,7 @@ class Bubblewrap:
     name = "bubblewrap"
     has_gpu = False
 
-    def __init__(self, runtime: str, say: Callable[[str], None]) -> None:
+    def __init__(self, runtime: str, packages: Sequence[str], say: Callable[[str], None]) -> None:
         bwrap = shutil.which("bwrap")
         if bwrap is None:
             raise Fault(
@@ -41,12 +42,14 @@ class Bubblewrap:
             )
         self._bwrap = bwrap
         self._runtime = install(runtime, say)
+        self._packages = install_packages(runtime, packages, say) if packages else None
 
     def start(
         self, python_args: Sequence[str], environment: Mapping[str, str], quota: Quota, gpu: bool = False
     ) -> Sandbox:
+        paths = _WITH_PACKAGES if self._packages else _LIBRARIES
         # Set inside the sandbox's own user namespace, the process limit counts that sandbox alone.
-        program = supervisor_args(python_args, {**_LIBRARIES, **environment}, quota, quota.processes)
+        program = supervisor_args(python_args, {**paths, **environment}, quota, quota.processes)
         try:
             return _Namespaces(self._bwrap, [*self._options(quota), "/runtime/bin/python", *program], quota)
         except (Fault, OSError) as error:
@@ -59,6 +62,8 @@ class Bubblewrap:
         for path in _SYSTEM:
             options += ["--ro-bind-try", path, path]
         options += ["--ro-bind", str(self._runtime), "/runtime", "--proc", "/proc", "--dev", "/dev"]
+        if self._packages:
+            options += ["--ro-bind", str(self._packages), "/packages"]
         for folder in WRITABLE:
             options += ["--size", str(quota.disk_mb * MB), "--tmpfs", folder]
         for name, value in _LIBRARIES.items():

@@ -14,7 +14,7 @@ from docker.types import DeviceRequest, LogConfig
 
 from grader.errors import Fault
 from grader.runtimes import can_use_gpu
-from grader.runtimes.image import cpu_image, cuda_image
+from grader.runtimes.image import cpu_image, cuda_image, with_packages
 from grader.sandbox import gpus, remedies
 from grader.sandbox.asking import answer_of
 from grader.sandbox.container import Container
@@ -46,14 +46,18 @@ class _Cuda:
 class Docker:
     name = "docker"
 
-    def __init__(self, api: docker.APIClient, runtime: str, wish: gpus.Wish, say: Callable[[str], None]) -> None:
+    def __init__(self, api: docker.APIClient, runtime: str, packages: Sequence[str], wish: gpus.Wish, say: Callable[[str], None]) -> None:
         self._cuda: _Cuda | None = None
+        self._framework = gpus.framework(packages)
         with engine_faults(), api:
             remove_orphans(api)
-            self._image = cpu_image(api, runtime, say)
+            self._image = with_packages(api, cpu_image(api, runtime, say), packages, say)
             if can_use_gpu(runtime) and (cards := self._find_cards(wish)):
                 try:
-                    self._cuda = self._prove_cards(cuda_image(api, runtime, say), cards, wish, say)
+                    image = self._image
+                    if self._framework == "TensorFlow":
+                        image = with_packages(api, cuda_image(api, runtime, say), packages, say)
+                    self._cuda = self._prove_cards(image, cards, wish, say)
                 except Fault as fault:
                     if wish.insists:
                         raise gpus.unmet(f"it cannot be used. {fault}") from fault
@@ -92,10 +96,12 @@ class Docker:
         return wish.choose(present)
 
     def _prove_cards(self, image: str, cards: list[str], wish: gpus.Wish, say: Callable[[str], None]) -> _Cuda:
-        environment = {**gpus.ENVIRONMENT, "LD_LIBRARY_PATH": self._ask(image, gpus.LIST_LIBRARIES, {})}
+        environment = dict(gpus.ENVIRONMENT)
+        if self._framework == "TensorFlow":
+            environment["LD_LIBRARY_PATH"] = self._ask(image, gpus.LIST_LIBRARIES, {})
         defects = {card: defect for card in cards if (defect := self._defect(image, environment, card))}
         usable = [card for card in cards if card not in defects]
-        report = "\n".join(f"TensorFlow cannot use the card {card}. {defect}" for card, defect in defects.items())
+        report = "\n".join(f"{self._framework} cannot use the card {card}. {defect}" for card, defect in defects.items())
         if defects and (wish.insists or not usable):
             raise Fault(f"{report}\n{remedies.for_unusable_gpu()}")
         if defects:
@@ -105,7 +111,7 @@ class Docker:
     def _defect(self, image: str, environment: dict[str, str], card: str) -> str | None:
         """TensorFlow takes the CPU without a word where CUDA does not load."""
         try:
-            total, device = self._ask(image, gpus.ADD_ON_A_DEVICE, environment | gpus.ONE_THREAD, card)
+            total, device = self._ask(image, gpus.ADD_ON_A_DEVICE[self._framework], environment | gpus.ONE_THREAD, card)
         except Fault as fault:
             return str(fault)
         return None if (total, device) == (5, "GPU:0") else f"It made {total:g} of 2 + 3 on {device}."

@@ -2,9 +2,14 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from grader.errors import Fault, InputError
+from grader.runtimes.packages import distributions
+
+Framework = Literal["TensorFlow", "PyTorch"]
 
 USE_THE_CPU = "To train on the CPU instead, run: export GRADER_GPUS=none"
 
@@ -22,7 +27,7 @@ print(json.dumps(":".join(sorted(glob.glob(sysconfig.get_path("purelib") + "/nvi
 """
 
 # In a fork made after the import, as the runner's workers are. Compiled, since that needs ptxas, as Keras 3 does.
-ADD_ON_A_DEVICE = """
+_ADD_IN_TENSORFLOW = """
 import json, os, sys
 import tensorflow as tf
 if os.fork():
@@ -31,7 +36,15 @@ total = tf.function(tf.add, jit_compile=True)(tf.constant(2.0), tf.constant(3.0)
 print(json.dumps([float(total), total.device.split("device:")[-1]]), flush=True)
 os._exit(0)
 """
-ONE_THREAD = dict.fromkeys(("TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_ADD_IN_PYTORCH = """
+import json, torch
+total = torch.tensor([[2.0, 3.0]], device="cuda") @ torch.ones(2, 1, device="cuda")
+print(json.dumps([total.item(), str(total.device).replace("cuda", "GPU")]))
+"""
+ADD_ON_A_DEVICE: dict[Framework, str] = {"TensorFlow": _ADD_IN_TENSORFLOW, "PyTorch": _ADD_IN_PYTORCH}
+ONE_THREAD = dict.fromkeys(
+    ("TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"
+)
 
 ENVIRONMENT = {
     # Without growth, the first TensorFlow on a card takes all of its memory.
@@ -81,6 +94,11 @@ class Wish:
             has = ", ".join(f"{index} ({uuid})" for index, uuid in present.items())
             raise unmet(f"the engine has no card {', '.join(missing)}. It has: {has}.")
         return list(dict.fromkeys(known[name] for name in self.names))
+
+
+def framework(packages: Sequence[str]) -> Framework:
+    """Whose CUDA a course gets. PyTorch brings its own, under the same file names as TensorFlow's, so not both."""
+    return "PyTorch" if "torch" in distributions(packages) else "TensorFlow"
 
 
 def unmet(reason: str) -> Fault:

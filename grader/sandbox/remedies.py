@@ -56,10 +56,21 @@ def for_training() -> str:
     )
 
 
+def for_kit() -> str:
+    return "The untouched kit must run. Check that [limits] in assignment.toml leaves room for this series."
+
+
+def for_package() -> str:
+    return (
+        "If the package wants a system library, install that on this machine for bubblewrap, or in GRADER_BASE_IMAGE "
+        "for Docker. Otherwise ask for another version in assignment.toml."
+    )
+
+
 def for_unusable_gpu() -> str:
     return (
         "Check that `nvidia-smi` shows a Pascal card or a later one, with free memory, and CUDA 12 or later. "
-        "Upgrade the NVIDIA driver if it is older."
+        "PyTorch may need a later card and CUDA: see docs/gpus.md. Upgrade the NVIDIA driver if it is older."
     )
 
 

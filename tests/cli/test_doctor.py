@@ -1,3 +1,4 @@
+from pathlib import Path
 import os
 import socket
 import subprocess
@@ -83,15 +84,15 @@ def test_every_probe_fails_without_a_sandbox(monkeypatch, tmp_path):
 def test_a_promised_gpu_that_tensorflow_does_not_use_fails(monkeypatch):
     backend = open_backend("2018", "bubblewrap")  # Its TensorFlow is the quicker to import.
     monkeypatch.setattr(backend, "has_gpu", True)
-    [verdict] = try_grading(backend, Assignment(), "2018")
+    [verdict] = try_grading(backend, Assignment(training={"runtime": "2018"}), Path())
     assert not verdict.holds
     assert verdict.seen.endswith("on CPU:0, and not on GPU:0")
 
 
 @pytest.mark.slow
 def test_limits_that_no_model_fits_in_fail():
-    course = Assignment.model_validate({"limits": {"train_seconds": 1}})
-    [verdict] = try_grading(open_backend("2018", "bubblewrap"), course, "2018")
+    course = Assignment.model_validate({"training": {"runtime": "2018"}, "limits": {"train_seconds": 1}})
+    [verdict] = try_grading(open_backend("2018", "bubblewrap"), course, Path())
     assert not verdict.holds
     assert "time limit of 1 s" in verdict.seen
 

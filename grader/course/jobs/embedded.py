@@ -62,11 +62,11 @@ class EmbeddedWorker:
 
     def _work(self) -> None:
         assignment = self._in_force()
-        runtime = assignment.training.runtime
-        backend = sandbox.open_backend(runtime, say=self._say)
+        training = assignment.training
+        backend = sandbox.open_backend(training.runtime, say=self._say, pins=training.pins)
 
         def between_polls(*_: object) -> None:
-            if self._stopping.is_set() or self._in_force().training != assignment.training:
+            if self._stopping.is_set() or self._in_force().training != training:
                 raise Interrupted
             self._chores()
 
@@ -74,7 +74,7 @@ class EmbeddedWorker:
             between_polls()
             self._stall.update(None)
             jobs = self._jobs or jobs_at_once(assignment)
-            work_off(self._database, backend, jobs, between_polls, runtime, partial(await_backend, backend))
+            work_off(self._database, backend, jobs, between_polls, training, partial(await_backend, backend))
 
     def _in_force(self) -> Assignment:
         with self._database.reading() as session:

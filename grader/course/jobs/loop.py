@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 
+from grader.assignment import Training
 from grader.course.jobs import queue
 from grader.course.jobs.grading import Grading
 from grader.course.store.database import Database
@@ -27,12 +28,12 @@ class Interrupted(Exception):
 class _Attempt:
     """One try at one job."""
 
-    def __init__(self, database: Database, lease: queue.Lease, backend: Backend, runtime: str | None) -> None:
+    def __init__(self, database: Database, lease: queue.Lease, backend: Backend, opened_for: Training | None) -> None:
         self.lease = lease
         self.doing = "starting"
         self._database = database
         self._backend = backend
-        self._runtime = runtime
+        self._opened_for = opened_for
         self._aborted = threading.Event()
         self._grading: Grading | None = None
 
@@ -42,8 +43,8 @@ class _Attempt:
             self._grading = Grading(self._database, self.lease, self._backend, self._note_stage)
             if self._aborted.is_set():
                 raise queue.LeaseLost
-            if self._runtime not in (None, self._grading.runtime):
-                raise Fault("The course's runtime was changed after this worker had started.")
+            if self._opened_for and not installs_alike(self._opened_for, self._grading._task.assignment.training):
+                raise Fault("The course's runtime or packages were changed after this worker had started.")
             self._grading.run()
         except Exception as error:
             if self._aborted.is_set() or isinstance(error, queue.LeaseLost):
@@ -71,13 +72,13 @@ def work_off(
     backend: Backend,
     jobs: int,
     on_progress: OnProgress,
-    runtime: str | None = None,
+    opened_for: Training | None = None,
     after_fault: Callable[[], None] = lambda: None,
     wait_for_others: bool = True,
 ) -> None:
     """Returns when no job is left, here or with another grader. An interruption gives the running jobs back.
 
-    `runtime` is the one that the backend was opened for. No job of another is run on it.
+    No job is run that needs another runtime or other packages than the backend was `opened_for`.
     `after_fault` runs before the next claim, so that an engine that is down does not use up the whole queue's tries.
     Without `wait_for_others`, it returns as soon as there is nothing to claim.
     """
@@ -87,7 +88,7 @@ def work_off(
         try:
             while (left := queue.unfinished(database)) or running:
                 while len(running) < jobs and (lease := queue.claim(database)):
-                    attempt = _Attempt(database, lease, backend, runtime)
+                    attempt = _Attempt(database, lease, backend, opened_for)
                     running[pool.submit(attempt.run)] = attempt
                 on_progress(left, [attempt.doing for attempt in running.values()])
                 if not running:
@@ -105,6 +106,10 @@ def work_off(
             for attempt in running.values():
                 attempt.abort()
     on_progress(0, [])
+
+
+def installs_alike(one: Training, other: Training) -> bool:
+    return (one.runtime, one.pins) == (other.runtime, other.pins)
 
 
 def await_backend(backend: Backend, seconds: float = 0) -> None:
