@@ -1,4 +1,4 @@
-"""The doctor's trials: the course's packages are imported, and its kit is trained and scored as a student's would be."""
+"""The doctor's trials: the course's packages are imported, and its kit is graded as a student's would be."""
 
 from collections.abc import Iterator
 from contextlib import closing

@@ -46,7 +46,9 @@ class _Cuda:
 class Docker:
     name = "docker"
 
-    def __init__(self, api: docker.APIClient, runtime: str, packages: Sequence[str], wish: gpus.Wish, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, api: docker.APIClient, runtime: str, packages: Sequence[str], wish: gpus.Wish, say: Callable[[str], None]
+    ) -> None:
         self._cuda: _Cuda | None = None
         self._framework = gpus.framework(packages)
         with engine_faults(), api:
@@ -101,7 +103,9 @@ class Docker:
             environment["LD_LIBRARY_PATH"] = self._ask(image, gpus.LIST_LIBRARIES, {})
         defects = {card: defect for card in cards if (defect := self._defect(image, environment, card))}
         usable = [card for card in cards if card not in defects]
-        report = "\n".join(f"{self._framework} cannot use the card {card}. {defect}" for card, defect in defects.items())
+        report = "\n".join(
+            f"{self._framework} cannot use the card {card}. {defect}" for card, defect in defects.items()
+        )
         if defects and (wish.insists or not usable):
             raise Fault(f"{report}\n{remedies.for_unusable_gpu()}")
         if defects:

@@ -1,8 +1,8 @@
-from pathlib import Path
 import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner

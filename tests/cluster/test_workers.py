@@ -8,14 +8,17 @@ import psutil
 import pytest
 from sqlalchemy import text
 
+from grader.assignment import Training
 from grader.cli.grading import grade_course
+from grader.cli.trial import try_packages
 from grader.cluster import worker
 from grader.cluster.broker import QUEUE, Announcer, celery_app, nudge
 from grader.course.filing.inbox import collect
-from grader.course.folder import DATABASE, Course
+from grader.course.folder import ASSIGNMENT, DATABASE, Course
 from grader.course.jobs.stalls import why_stalled
 from grader.course.store.moving import move
 from grader.errors import Fault
+from grader.runtimes.packages import pinned
 from tests.cluster.servers import until
 from tests.cluster.support import assert_right, grader, jobs, short_course
 from tests.course.support import reports, scripted_zip, upload, work
@@ -146,5 +149,23 @@ def test_a_wrong_clock_or_version_takes_no_job(course, backend, scripted, monkey
     own.grade()
     assert [job.state for job in jobs(course)] == ["queued"]
     own.sweep()
+    own.grade()
+    assert all_done(course)
+
+
+def test_changed_packages_are_installed_before_the_next_job(course, backend, scripted, monkeypatch):
+    monkeypatch.setenv("GRADER_SANDBOX", backend.name)
+    own = worker.Worker(course.database, 1, lambda _: None, print)
+    own.sweep()
+    wanted = ["python-slugify==8.0.4"]
+    training = Training(packages=wanted, pins=pinned("current", wanted, ()))
+    rules = course.assignment().model_copy(update={"training": training})
+    (course.folder / ASSIGNMENT).write_text(rules.to_toml())
+    course.sync()
+    upload(course, "r1")
+    own.grade()
+    assert {(job.state, job.faults) for job in jobs(course)} == {("queued", 0)}
+    own.sweep()
+    assert all(verdict.holds for verdict in try_packages(own._opened[1], rules))
     own.grade()
     assert all_done(course)

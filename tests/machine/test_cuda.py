@@ -10,6 +10,7 @@ from grader.contracts.csv_demo.preparation import prepare
 from grader.contracts.sandboxes import Sandboxes
 from grader.presets.homework.prices import simulate_prices
 from grader.runtimes import image
+from grader.runtimes.packages import pinned
 from grader.sandbox import docker, gpus, open_backend
 from grader.sandbox.asking import answer_of
 from grader.sandbox.interface import Quota
@@ -38,6 +39,13 @@ names = [card["device_name"] for card in cards]
 loaded = {line.split("/")[-1].split(".")[0] for line in open("/proc/self/maps") if "/nvidia/" in line}
 print(json.dumps([names, sorted(loaded)]))
 """
+LOADS_PYTORCH = """
+import json, torch
+torch.cuda.is_available()
+cudnn = torch._C._cudnn.getRuntimeVersion()[0]
+loaded = {line.split("/")[-1].split(".")[0] for line in open("/proc/self/maps") if "/libcu" in line}
+print(json.dumps([cudnn, torch._C._cuda_getArchFlags().split(), sorted(loaded)]))
+"""
 PRINTS_XLAS_ORDERS = """\
 import tensorflow as tf
 product = tf.function(lambda matrix: matrix @ matrix, jit_compile=True)
@@ -61,12 +69,16 @@ print(json.dumps({path: architectures(path) for path in sys.argv[1:]}))
 
 
 @pytest.fixture(scope="module")
-def stubbed_image(docker_api, tmp_path_factory):
+def driver(tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
     compile_library("stub_driver.c", folder / "libcuda.so.1")
     (folder / "Dockerfile").write_text(DOCKERFILE)
-    context = {file.name: file for file in folder.iterdir()}
-    image._build(docker_api, TAG, context, image.cuda_image(docker_api, "current", print))
+    return {file.name: file for file in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def stubbed_image(docker_api, driver):
+    image._build(docker_api, TAG, driver, image.cuda_image(docker_api, "current", print))
     yield TAG
     docker_api.remove_image(TAG, force=True)
 
@@ -128,3 +140,36 @@ def test_the_runners_worker_sees_the_card_and_its_failure_is_repeated_on_the_cpu
         preparation, _ = prepare(handin(keras=keras), "s1", TRAINING, sandboxes)
     assert (preparation.ready, preparation.environment.device) == (("MLP", "LSTM"), "CPU:0")
     assert "trained-on-cpu" in {item.code for item in preparation.findings}
+
+
+@pytest.fixture(scope="module")
+def torch_pins():
+    return pinned("current", ["lightgbm", "torch"], ())
+
+
+@pytest.fixture
+def torch_over_the_stub(monkeypatch, docker_api, driver, torch_pins):
+    """Opens a backend for a course with PyTorch, on an engine that lists the stub's card."""
+    base = image.with_packages(docker_api, image.cpu_image(docker_api, "current", print), torch_pins[:-1], print)
+    image._build(docker_api, f"{TAG}-torch", driver, base)
+    monkeypatch.setattr(docker, "with_packages", lambda *_: f"{TAG}-torch")
+    monkeypatch.setattr(docker, "cuda_image", lambda *_: pytest.fail("TensorFlow's CUDA was asked for."))
+    monkeypatch.setattr(docker, "_device_requests", lambda card: [])
+    monkeypatch.setattr(gpus, "LIST_CARDS", f"print({json.dumps({0: CARD})!r})")
+    monkeypatch.delenv("GRADER_GPUS", raising=False)
+    yield lambda say: open_backend(choice="docker", say=say, pins=torch_pins)
+    docker_api.remove_image(f"{TAG}-torch", force=True)
+
+
+def test_pytorch_refuses_a_card_that_computes_nothing(torch_over_the_stub):
+    said = []
+    assert not torch_over_the_stub(said.append).has_gpu
+    assert said[0].startswith(f"Training runs on the CPU. PyTorch cannot use the card {CARD}.")
+
+
+def test_pytorch_loads_its_own_cuda_and_reaches_the_driver_under_the_default_limits(monkeypatch, torch_over_the_stub):
+    monkeypatch.setattr(docker.Docker, "_defect", lambda *_: None)
+    cudnn, architectures, libraries = ask(torch_over_the_stub(print), LOADS_PYTORCH)
+    assert cudnn >= 9
+    assert {"sm_75", "sm_80", "sm_90"} <= set(architectures)
+    assert {"libcuda", "libcudart", "libcublas", "libcudnn"} <= set(libraries)

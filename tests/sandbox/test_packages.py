@@ -1,20 +1,19 @@
 """The course's own packages, from a name to an import in a sandbox."""
 
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from grader.assignment import Assignment, Training
 from grader.cli.trial import try_packages
 from grader.errors import InputError
-from grader.files.zip_writing import zipped
 from grader.pipeline.preview import quick_findings
 from grader.runtimes import packages
 from grader.runtimes.packages import pinned
 from grader.sandbox import gpus, open_backend
 from grader.sandbox.asking import answer_of
 from grader.sandbox.interface import Quota
+from tests.handins import handin
 
 WANTED = ["python-slugify==8.0.4"]
 VERSIONS = ("python-slugify==8.0.4", "text-unidecode==1.3")
@@ -22,7 +21,8 @@ USES_IT = """
 import ctypes, json, os, slugify
 read_only = bool(os.statvfs(slugify.__file__).f_flag & os.ST_RDONLY)
 threads = ctypes.CDLL("libgomp.so.1").omp_get_max_threads()
-print(json.dumps([slugify.slugify("Crème Brûlée"), read_only, threads, "scikit_learn" in open("/proc/self/maps").read()]))
+is_the_runtimes = "scikit_learn.libs" in open("/proc/self/maps").read()
+print(json.dumps([slugify.slugify("Crème Brûlée"), read_only, threads, is_the_runtimes]))
 """
 
 
@@ -96,8 +96,8 @@ def test_they_are_in_that_courses_sandboxes_alone(each_backend, pins):
     ],
 )
 def test_the_quick_check_knows_them(module, added, is_missing):
-    script = f"import {module}\ndef demo(*args):\n    return {module}.run()\n"
-    found = quick_findings(zipped({"hw4_s1.py": script.encode()}), "s1", Assignment(training=Training(pins=added)))
+    archive = handin("s1", top=f"import {module}", train=f"{module}.run()")
+    found = quick_findings(archive, "s1", Assignment(training=Training(pins=added)))
     assert ("package-not-installed" in {item.code for item in found}) == is_missing
 
 
