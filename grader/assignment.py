@@ -59,13 +59,17 @@ class Series(Section):
 
     time: str = Field(description="The column of times. It is fixed.")
     target: str = Field(description="The column to forecast. It is fixed.")
-    step: str = Field(description="From one row to the next, as pandas names it. It is fixed.")
+    step: str = Field(description="From one row to the next: 15min, h, D, B (weekdays), W, M, Q or Y. It is fixed.")
     models: tuple[Kind, ...] = Field(("Model",), min_length=1, description="A hand-in's classes. They are fixed.")
     known: tuple[str, ...] = Field((), description="The columns that are known ahead.")
     horizon: int = Field(1, gt=0, description="The rows that one call of predict forecasts.")
     season: int = Field(1, gt=0, description="The rows in one cycle, for the seasonal baseline and MASE. 1 is none.")
     metric: str = Field("mse", description=f"What ranks the models: {', '.join(METRICS)}.")
     unit: str = Field("", max_length=30, description='The target\'s unit, for the pages, such as "kWh".')
+    time_format: str = Field("", description='How new data spells its times, if that is unclear: "%d/%m/%Y".')
+    time_zone: str = Field("", description='The clock that new data follows, if it has summer time: "Europe/Paris".')
+    utc_offset: int | None = Field(None, gt=-1440, lt=1440, description="Minutes that the stored times are ahead of UTC.")
+    decimal: Literal["", ".", ","] = Field("", description="The decimal mark of new data, if that is unclear.")
 
     @field_validator("metric")
     @classmethod

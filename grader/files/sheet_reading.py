@@ -1,4 +1,4 @@
-"""A list of people, as an LMS exports it or a spreadsheet saves it: CSV or xlsx, as rows of text."""
+"""A table, as an LMS exports it or a spreadsheet saves it: CSV or xlsx, as rows of text."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.errors import InputError
 from grader.files.workbooks import is_workbook, worksheets
@@ -19,6 +19,15 @@ HEADER_WITHIN = 50
 SEPARATORS = ",;\t|"
 
 IsHeader = Callable[[Sequence[str]], bool]
+
+
+class Capacity(NamedTuple):
+    holds: str
+    mb: int
+    rows: int
+
+
+_A_CLASS = Capacity("a list of students", MAX_MB, MAX_ROWS)
 
 
 @dataclass(frozen=True)
@@ -68,27 +77,27 @@ def title_key(title: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", title)).casefold()
 
 
-def read_sheet(content: bytes, name: str, is_header: IsHeader) -> Sheet:
-    if len(content) > MAX_MB * 2**20:
-        raise InputError(f"{name} is larger than {MAX_MB} MB, which is too much for a list of students.")
+def read_sheet(content: bytes, name: str, is_header: IsHeader, most: Capacity = _A_CLASS) -> Sheet:
+    if len(content) > most.mb * 2**20:
+        raise InputError(f"{name} is larger than {most.mb} MB, which is too much for {most.holds}.")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f'{name} is an old .xls workbook, or has a password. Save it as .xlsx or as "CSV UTF-8".')
     read = _read_workbook if is_workbook(content) else _read_csv
-    sheet = read(content, name, is_header)
+    sheet = read(content, name, is_header, most.rows)
     if not any(cell.strip() for row in sheet.rows for cell in row):
         raise InputError(f"{name} is empty.")
     return sheet
 
 
-def _read_csv(content: bytes, name: str, is_header: IsHeader) -> Sheet:
+def _read_csv(content: bytes, name: str, is_header: IsHeader, most_rows: int) -> Sheet:
     encoding = json.detect_encoding(content)  # Blackboard exports UTF-16.
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
         raise InputError(f'{name} is not UTF-8 text. Save it as .xlsx or as "CSV UTF-8".') from error
     lines = io.StringIO(text, newline="").readlines()
-    if len(lines) > MAX_ROWS or any(line.count(sign) > 4 * MAX_COLUMNS for line in lines for sign in SEPARATORS):
-        raise _too_large(name)
+    if len(lines) > most_rows or any(line.count(sign) > 4 * MAX_COLUMNS for line in lines for sign in SEPARATORS):
+        raise _too_large(name, most_rows)
     top = lines[:HEADER_WITHIN]
     by_use = sorted(SEPARATORS, key=lambda sign: -sum(sign in line for line in top))
     headers = {
@@ -118,9 +127,9 @@ def _header(rows: list[list[str]], is_header: IsHeader) -> int | None:
     return next((number for number, row in enumerate(rows[:HEADER_WITHIN]) if is_header(row)), None)
 
 
-def _read_workbook(content: bytes, name: str, is_header: IsHeader) -> Sheet:
+def _read_workbook(content: bytes, name: str, is_header: IsHeader, most_rows: int) -> Sheet:
     with worksheets(content, name) as tabs:
-        tables = {tab.title: _rows(tab, name) for tab in tabs}
+        tables = {tab.title: _rows(tab, name, most_rows) for tab in tabs}
     sheets = [Sheet(name, rows, _header(rows, is_header), worksheet=tab) for tab, rows in tables.items() if rows]
     sheets = [sheet for sheet in sheets if sheet.header is not None] or sheets
     if len(sheets) > 1:
@@ -129,15 +138,15 @@ def _read_workbook(content: bytes, name: str, is_header: IsHeader) -> Sheet:
     return sheets[0] if sheets else Sheet(name, [], None)
 
 
-def _rows(tab: Any, name: str) -> list[list[str]]:
+def _rows(tab: Any, name: str, most_rows: int) -> list[list[str]]:
     tab.reset_dimensions()  # Some writers record a wrong size.
     rows: list[list[str]] = []
     for number, cells in enumerate(tab.iter_rows()):
         texts = [_text(cell.value, cell.number_format) for cell in cells]
         while texts and not texts[-1]:
             texts.pop()
-        if texts and (number >= MAX_ROWS or len(texts) > MAX_COLUMNS):
-            raise _too_large(name)
+        if texts and (number >= most_rows or len(texts) > MAX_COLUMNS):
+            raise _too_large(name, most_rows)
         if texts:
             rows += [*([] for _ in range(number - len(rows))), texts]
     return rows
@@ -150,5 +159,5 @@ def _text(value: object, number_format: str | None) -> str:
     return "" if value is None else str(value)
 
 
-def _too_large(name: str) -> InputError:
-    return InputError(f"{name} is too large: the limit is {MAX_ROWS:,} rows of {MAX_COLUMNS} columns.")
+def _too_large(name: str, most_rows: int) -> InputError:
+    return InputError(f"{name} is too large: the limit is {most_rows:,} rows of {MAX_COLUMNS} columns.")

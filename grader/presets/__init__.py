@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 # By name, so that a command loads only the one that it needs.
 _TASKS = {
     "homework": "grader.presets.homework.task:Homework",
+    "series": "grader.presets.series.task:SeriesTask",
 }
 
 

@@ -12,6 +12,7 @@ class Cause(StrEnum):
     OFFSET = "offset"
     LAG = "lag"
     WRONG_SCALE = "wrong-scale"
+    MISSED_CYCLE = "missed-cycle"
     NOISE = "noise"
 
 

@@ -1,0 +1,1 @@
+"""Any regular series, forecast under the plain contract."""

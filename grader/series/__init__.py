@@ -1,0 +1,1 @@
+"""Reads, checks and splits any regular series. docs/series.md has the rules."""

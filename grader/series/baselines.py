@@ -1,0 +1,85 @@
+"""Forecasts to compare with. Like a student's, each sees the rows before its block, and the known columns in it."""
+
+import warnings
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from grader.scoring.steps import Floats
+from grader.series.step import Step
+from grader.series.stored import Table
+
+_RECENT_LAGS = 3
+_ROWS_A_WEIGHT = 4
+_MOST_LABELS = 24
+"""Of a known column of text. With more, it is rather a name than a kind."""
+_MOST_FITTED_ROWS = 50_000
+
+
+def block_starts(table: Table, part: slice) -> NDArray[np.int64]:
+    """For each row of the part, the first row of its block."""
+    rows = np.arange(part.start, part.stop)
+    return np.asarray(rows - (rows - part.start) % table.series.horizon, np.int64)
+
+
+def repeated(table: Table, part: slice, season: int) -> Floats:
+    """The last known value at the same place in the cycle. With a season of 1, that is the naive forecast."""
+    starts = block_starts(table, part)
+    return np.asarray(table.values[starts - season + (np.arange(part.start, part.stop) - starts) % season])
+
+
+def autoregressive(table: Table, part: slice) -> Floats:
+    """Least squares on recent and seasonal lags and the known columns, fed its own forecasts within a block."""
+    centre, spread, lags, weights, base = _fitted(table)
+    values = (table.values - centre) / spread
+    starts, made = np.arange(part.start, part.stop, table.series.horizon), values.copy()
+    # An explosive fit stays within one range's width of all that was seen before the block.
+    low, high = np.minimum.accumulate(values)[starts - 1], np.maximum.accumulate(values)[starts - 1]
+    for ahead in range(min(table.series.horizon, part.stop - part.start)):
+        rows = (starts + ahead)[starts + ahead < part.stop]
+        before = rows[:, None] - lags
+        forecasts = base[rows] + np.where(lags > ahead, values[before], made[before]) @ weights
+        made[rows] = np.clip(forecasts, (2 * low - high)[: len(rows)], (2 * high - low)[: len(rows)])
+    return np.asarray(made[part] * spread + centre)
+
+
+@lru_cache(4)
+def _fitted(table: Table) -> tuple[float, float, NDArray[np.int64], Floats, Floats]:
+    """The target's centre and spread, the lags, their weights, and what the constant and known columns add."""
+    from statsmodels.tsa.ar_model import AutoReg  # Slow to import.
+
+    end = table.ends[0]
+    fitted = slice(max(end - _MOST_FITTED_ROWS, 0), end)
+    centre, spread = float(table.values[:end].mean()), float(table.values[:end].std())
+    rows, season = end - fitted.start, table.series.season
+    cycles = [it for it in (season, *Step.named(table.series.step).cycles) if season > 1 and it % season == 0]
+    wanted = [1, *(cycle + past for cycle in cycles for past in (0, 1)), *range(2, _RECENT_LAGS + 1)]
+    lags = [1]
+    for lag in wanted:
+        if lag not in lags and lag <= rows // 2 and rows - max(lag, *lags) >= _ROWS_A_WEIGHT * (len(lags) + 2):
+            lags.append(lag)
+    lags.sort()
+    known = _known(table, lags)[:, : max((rows - lags[-1]) // _ROWS_A_WEIGHT - len(lags) - 1, 0)]
+    with warnings.catch_warnings(action="ignore"):  # A perfect fit has no standard errors, which nobody reads.
+        target, others = (table.values[fitted] - centre) / spread, known[fitted] if known.size else None
+        weights = AutoReg(target, lags, exog=others).fit().params
+    base = weights[0] + known @ weights[1 + len(lags) :]
+    return centre, spread, np.array(lags), weights[1 : 1 + len(lags)], base
+
+
+def _known(table: Table, lags: list[int]) -> Floats:
+    """Standardised by the training rows, and then again at each lag, whose value they helped to explain."""
+    columns = []
+    for name in table.series.known:
+        column = table.rows[name]
+        labels = sorted(column.iloc[: table.ends[0]].dropna().unique()) if column.dtype.kind == "O" else None
+        if labels is None:
+            columns.append(column.astype(float))
+        elif len(labels) <= _MOST_LABELS:
+            columns += [(column == label).astype(float) for label in labels]
+    known = pd.DataFrame(dict(enumerate(columns)), index=table.rows.index)
+    seen = known.iloc[: table.ends[0]]
+    known = ((known - seen.mean()) / seen.std()).loc[:, seen.nunique() > 1]
+    return np.hstack([known.shift(lag).fillna(0).to_numpy(np.float64) for lag in (0, *lags)])
