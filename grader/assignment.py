@@ -68,7 +68,9 @@ class Series(Section):
     unit: str = Field("", max_length=30, description='The target\'s unit, for the pages, such as "kWh".')
     time_format: str = Field("", description='How new data spells its times, if that is unclear: "%d/%m/%Y".')
     time_zone: str = Field("", description='The clock that new data follows, if it has summer time: "Europe/Paris".')
-    utc_offset: int | None = Field(None, gt=-1440, lt=1440, description="Minutes that the stored times are ahead of UTC.")
+    utc_offset: int | None = Field(
+        None, gt=-1440, lt=1440, description="Minutes that the stored times are ahead of UTC."
+    )
     decimal: Literal["", ".", ","] = Field("", description="The decimal mark of new data, if that is unclear.")
 
     @field_validator("metric")

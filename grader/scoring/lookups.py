@@ -45,7 +45,9 @@ def holds_a_run(files: Iterable[bytes], hidden: Floats, known: Floats) -> bool:
     return False
 
 
-def _has_run(found: NDArray[np.uint64], ticks: NDArray[np.uint64], wanted: NDArray[np.uint64], length: int, columns: int) -> bool:
+def _has_run(
+    found: NDArray[np.uint64], ticks: NDArray[np.uint64], wanted: NDArray[np.uint64], length: int, columns: int
+) -> bool:
     if np.isin(found, ticks[ticks != 0]).sum() < SHORTEST_RUN // 2:
         return False
     return any(np.isin(_hashes(found, apart, length), wanted).any() for apart in range(1, columns + 1))

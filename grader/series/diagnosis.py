@@ -51,7 +51,11 @@ def _mends(made: Floats, table: Table, part: slice, steps: Steps, noun: str) -> 
     rescaled = truth.mean() + slope * (made - made.mean())
     # An offset is a wrong scale's side effect, unless it explains nearly as much.
     if slope > 0 and np.std(rescaled - truth) < _MENDED * np.std(made - truth):
-        yield Cause.WRONG_SCALE, f"The wrong scale: the forecasts move {1 / slope:.3g} times as far as they should.", rescaled
+        yield (
+            Cause.WRONG_SCALE,
+            f"The wrong scale: the forecasts move {1 / slope:.3g} times as far as they should.",
+            rescaled,
+        )
     side = "high" if offset > 0 else "low"
     yield Cause.OFFSET, f"A constant offset: the forecasts are {abs(offset):.3g} too {side} on average.", made - offset
     rows = np.arange(part.start, part.stop)[table.is_observed[part]]
@@ -59,7 +63,10 @@ def _mends(made: Floats, table: Table, part: slice, steps: Steps, noun: str) -> 
     if (lag := min(lags, key=lambda it: np.abs(made - table.values[rows - it]).sum(), default=None)) is not None:
         # Moved back by the lag. One step of it is no fault where the last value is the best there is.
         mended = made - table.values[rows - lag] + table.values[rows - lags[0] + 1]
-        if np.abs(made - table.values[rows - lag]).sum() < _MENDED * np.abs(made - table.values[rows - lags[0] + 1]).sum():
+        if (
+            np.abs(made - table.values[rows - lag]).sum()
+            < _MENDED * np.abs(made - table.values[rows - lags[0] + 1]).sum()
+        ):
             yield Cause.LAG, f"Lag: the forecasts trail the series by about {count(lag, noun)}.", mended
     if season > 1:
         sentence = f"A missed cycle: repeating the last {count(season, noun)} does much better."

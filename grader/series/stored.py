@@ -145,4 +145,6 @@ def _require_trainable(training: pd.DataFrame, series: Series, name: str) -> Non
     if target.dtype.kind not in "iuf" or not (target.abs() <= LARGEST).all():
         raise InputError(f"{name}: every training row needs a number in the column {shown(series.target)}.")
     if target.nunique() == 1:
-        raise InputError(f"{name}: {shown(series.target)} never changes in the training rows, so nothing can be learned.")
+        raise InputError(
+            f"{name}: {shown(series.target)} never changes in the training rows, so nothing can be learned."
+        )

@@ -14,7 +14,6 @@ from pydantic import ValidationError
 from grader.assignment import Assignment, Series, problems_in
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
-from grader.presets.series import kit
 from grader.presets.task import HIDDEN_ROLES, Baseline, File, Level, Role, Task, Words
 from grader.scoring.diagnosis import Diagnosis
 from grader.scoring.lookups import holds_a_run
@@ -54,7 +53,9 @@ class SeriesTask(Task):
     ) -> Self:
         """`declared` are the other settings of `Series`. The step and the season default to what the times show."""
         try:
-            split = split_file(path, Series(step=step, season=1 if season is None else season, **declared), public, private)
+            split = split_file(
+                path, Series(step=step, season=1 if season is None else season, **declared), public, private
+            )
             series, contents = split.series, split.contents
             if season is None:
                 cycles, rows = Step.named(series.step).cycles, len(_table(series, path, contents[:1]).rows)
@@ -157,9 +158,13 @@ class SeriesTask(Task):
         return self._with(split_added(self.table, path, periods), path)
 
     def kit(self, student: str) -> dict[str, bytes]:
+        from grader.presets.series import kit
+
         return kit.kit_files(self, student)
 
     def reference(self) -> bytes:
+        from grader.presets.series import kit
+
         return kit.reference_zip(self)
 
     def understood(self) -> list[str]:
