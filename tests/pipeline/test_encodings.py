@@ -150,7 +150,7 @@ def test_speed_ups_give_the_plain_walks_forecasts(grade, warm, prices, encode, m
 
 @slow
 def test_a_speed_up_that_fails_later_gives_way_to_the_plain_walk(grade, warm, prices, monkeypatch):
-    monkeypatch.setattr("grader.contracts.csv_demo.walk.SPOT_CHECK_EVERY", 5)
+    monkeypatch.setattr("grader.contracts.csv_demo.preprocessing.SPOT_CHECK_EVERY", 5)
     graded = grade(first_minute=380, encode="x, y = slide(p - p.min())")
     wrong = Bundle.from_bytes(graded.bundle).with_plan(method=Method(excerpt={"before": 8, "after": 8})).to_bytes()
     walk = score(wrong, prices.training, prices.hidden, "public", warm)

@@ -10,7 +10,13 @@ import pytest
 from grader.assignment import Limits
 from grader.contracts.csv_demo.bundle import Method
 from grader.contracts.csv_demo.decoy import DayFiles, Extent
-from grader.contracts.csv_demo.preprocessing import Preprocessing
+from grader.contracts.csv_demo.preprocessing import (
+    SPOT_CHECK_EVERY,
+    Preprocessing,
+    SpeedUpFailed,
+    row_finder,
+    spot_checked,
+)
 from grader.contracts.csv_demo.speedups import fastest_method
 from grader.presets.homework.prices import simulate_prices
 from grader.runner import workdir
@@ -133,7 +139,7 @@ def assert_same_rows(preprocessing, method, minutes):
     for minute in minutes:
         past = files.past(day.prices[:minute])
         fast, plain = (
-            [(row.values, row.labels) for row in preprocessing.locate_surely(files, past, one).rows.values()]
+            [(row.values, row.labels) for row in row_finder(preprocessing, one)(files, past).rows.values()]
             for one in (method, Method())
         )
         assert fast == plain, minute
@@ -205,8 +211,18 @@ def test_a_paired_minute_takes_one_call():
     method, day = rehearsed(preprocessing), PRICES.hidden.public[0]
     files = DayFiles(PRICES.training.days, day.start, Extent(1, 1), PRICES.training)
     preprocessing.calls = 0
-    assert preprocessing.locate_surely(files, files.past(day.prices[:50]), method).rows
+    assert row_finder(preprocessing, method)(files, files.past(day.prices[:50])).rows
     assert preprocessing.calls == 1
+
+
+def test_a_spot_check_catches_a_speed_up_that_gives_other_rows():
+    day = PRICES.hidden.public[0]
+    files = DayFiles(PRICES.training.days, day.start, Extent(1, 1), PRICES.training)
+    find = spot_checked(InProcess(on_prices(lambda p: p - p.mean())), Method(capture=True, excerpt=Extent(8, 8)))
+    for _ in range(SPOT_CHECK_EVERY - 1):
+        assert find(files, files.past(day.prices[:50])).rows
+    with pytest.raises(SpeedUpFailed):
+        find(files, files.past(day.prices[:50]))
 
 
 def test_a_whole_file_is_parsed_once_a_day(monkeypatch):

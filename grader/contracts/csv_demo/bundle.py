@@ -55,12 +55,6 @@ class Method(Record):
     def but(self, **changes: object) -> "Method":
         return self.model_copy(update=changes)
 
-    def checks(self) -> list["Method"]:
-        """Between them, these do without each speed-up. Where they can, they spare really writing whole files."""
-        if self.capture and self.excerpt:
-            return [Method(capture=True), self.but(capture=False)]
-        return [Method()] if self.capture or self.excerpt else []
-
 
 class FrozenModel(Record):
     reading: Reading

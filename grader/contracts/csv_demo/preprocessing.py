@@ -1,6 +1,8 @@
-"""The student's preprocessing, as the walk calls it."""
+"""The student's preprocessing in the walk: one row finder, and the wrappers that make its speed-ups safe."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,15 @@ from grader.presets.homework.prices.days import TrainingFile
 from grader.remote import Request, StopCause, Stopped, WorkerName
 from grader.remote.replies import Located, Row
 from grader.terms import Kind
+
+Prices = NDArray[np.float64]
+RowFinder = Callable[[DayFiles, Prices], Located]
+# A minute is walked again without each speed-up once in this many. No divisor of a day, so the minutes vary.
+SPOT_CHECK_EVERY = 181
+
+
+class SpeedUpFailed(Exception):
+    pass
 
 
 class Preprocessing:
@@ -28,14 +39,13 @@ class Preprocessing:
         runner.spawn(WorkerName.WALKER)
         import_program(runner, WorkerName.WALKER, plan.program, plan.slow, sandboxes.assignment)
 
-    @property
-    def kinds(self) -> Collection[Kind]:
-        return self._readings.keys()
+    def keep_only(self, kinds: Collection[Kind]) -> None:
+        self._readings = {kind: reading for kind, reading in self._readings.items() if kind in kinds}
 
-    def drop(self, kind: Kind) -> None:
-        self._readings.pop(kind, None)
+    def lacks_a_row(self, located: Located) -> bool:
+        return len(located.rows) < len(self._readings)
 
-    def locate(self, day: DayFiles, past: NDArray[np.float64], method: Method, truth: float | None = None) -> Located:
+    def locate(self, day: DayFiles, past: Prices, method: Method, truth: float | None = None) -> Located:
         """Each model's row for the minute after `past`, by this method alone."""
         located = self._runner.call(
             Located,
@@ -58,20 +68,6 @@ class Preprocessing:
             return located.model_copy(update={"rows": rows})
         return located
 
-    def locate_surely(
-        self, day: DayFiles, past: NDArray[np.float64], method: Method, truth: float | None = None
-    ) -> Located:
-        """A speed-up is believed when it finds a row. A missing row or a crash is confirmed without it."""
-        located = self.locate(day, past, method, truth)
-        if len(located.rows) < len(self.kinds):
-            if method.paired:
-                return self.locate_surely(day, past, method.but(paired=False), truth)
-            if method.excerpt:
-                return self.locate_surely(day, past, Method(capture=method.capture), truth)
-            if method.capture and located.failure:
-                return self.locate(day, past, Method(), truth)
-        return located
-
     def matrix(self, text: str, kind: Kind) -> bytes:
         """Every row that a price file gives for one model."""
         arguments = {"text": text, "readings": self._readings, "model_types": self._plan.model_types, "kind": kind}
@@ -81,9 +77,40 @@ class Preprocessing:
         )
 
 
-def _parse_exactly(prices: NDArray[np.float64]) -> bool:
+def _parse_exactly(prices: Prices) -> bool:
     """Whether pandas is sure to read these very numbers. With more digits it may round the last bit otherwise."""
     return bool((prices.round(8) == prices).all() and prices.max() < 1e5)
+
+
+def row_finder(code: Preprocessing, method: Method, truth: float | None = None) -> RowFinder:
+    """A speed-up is believed when it finds a row. A missing row or a crash is confirmed without it."""
+    alone = partial(code.locate, method=method, truth=truth)
+    if method.paired or method.excerpt:
+        slower = method.but(paired=False) if method.paired else Method(capture=method.capture)
+        return _falling_back(alone, row_finder(code, slower, truth), code.lacks_a_row)
+    if method.capture:
+        return _falling_back(alone, row_finder(code, Method(), truth), lambda it: it.failure and code.lacks_a_row(it))
+    return alone
+
+
+def _falling_back(fast: RowFinder, slower: RowFinder, is_in_doubt: Callable[[Located], object]) -> RowFinder:
+    return lambda files, past: slower(files, past) if is_in_doubt(found := fast(files, past)) else found
+
+
+def spot_checked(code: Preprocessing, method: Method) -> RowFinder:
+    # Between them, these do without each speed-up. Where they can, they spare really writing whole files.
+    both, either = method.capture and method.excerpt, method.capture or method.excerpt
+    checks = [Method(capture=True), method.but(capture=False)] if both else [Method()] if either else []
+    finder, minutes = row_finder(code, method), count(1)
+
+    def checked(files: DayFiles, past: Prices) -> Located:
+        found = finder(files, past)
+        for check in checks if next(minutes) % SPOT_CHECK_EVERY == 0 else ():
+            if not same_rows(found.rows, row_finder(code, check)(files, past).rows):
+                raise SpeedUpFailed
+        return found
+
+    return checked
 
 
 def same_rows(one: Mapping[Kind, Row], other: Mapping[Kind, Row]) -> bool:

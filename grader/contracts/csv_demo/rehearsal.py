@@ -12,7 +12,7 @@ from grader.contracts.csv_demo.checks import rehearsed_rows
 from grader.contracts.csv_demo.checks.rehearsed_rows import Sample, Verdict
 from grader.contracts.csv_demo.decoy import DayFiles, Extent
 from grader.contracts.csv_demo.models import NoForecast, SavedModel
-from grader.contracts.csv_demo.preprocessing import Preprocessing
+from grader.contracts.csv_demo.preprocessing import Preprocessing, row_finder
 from grader.contracts.csv_demo.speedups import Trial, fastest_method
 from grader.contracts.csv_demo.training import TrainedModel
 from grader.contracts.sandboxes import Sandboxes
@@ -149,18 +149,16 @@ class Rehearsal:
         sizes = attempt.results[0].sizes
         return not attempt.rows_found and all(sizes.get(kind) == len(self._trained[kind].rows) for kind in self._models)
 
-    def _survey(
-        self,
-    ) -> list[Sample]:
+    def _survey(self) -> list[Sample]:
         plan, preprocessing = self.bundle.plan, self._stage.fresh()
         files = self._stage.files(plan.days)
         prices, samples = self._training.days[plan.days.before].prices, []
         for minute in self._stage.minutes(plan.days, _SURVEYED_MINUTES):
             past, truth = files.past(prices[:minute]), float(prices[minute])
-            located = preprocessing.locate_surely(files, past, plan.method, truth)
+            located = row_finder(preprocessing, plan.method, truth)(files, past)
             inside = bool(past.min() <= truth <= past.max())
             samples.append(Sample(minute, truth, float(past[-1]), files.decoys(past), located, inside))
-        self._seconds_a_minute = self._sandboxes.timed(partial(preprocessing.locate_surely, files, past, plan.method))
+        self._seconds_a_minute = self._sandboxes.timed(partial(row_finder(preprocessing, plan.method), files, past))
         return samples
 
     def _judge(self, kind: Kind, samples: list[Sample]) -> FrozenModel:

@@ -4,16 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grader.contracts.csv_demo.bundle import Method
 from grader.contracts.csv_demo.decoy import MIDDLE_ROWS, DayFiles, Extent
-from grader.contracts.csv_demo.preprocessing import Preprocessing, same_rows
+from grader.contracts.csv_demo.preprocessing import Preprocessing, Prices, row_finder, same_rows
 from grader.remote import Stopped
 from grader.remote.replies import Row
 from grader.terms import Kind
 
-Prices = NDArray[np.float64]
 Trial = tuple[Prices, dict[Kind, Row]]
 """The prices before a minute, and the rows that the plain walk found for it."""
 
@@ -73,7 +71,7 @@ def _paired_files(
     if not short.places or not _agrees(preprocessing, files, paired, trials[1:2]):
         return None
     stressed = _trials(preprocessing, files, short, _stressed(trials[1][0], short.excerpt, files.step))
-    is_right = all(same_rows(preprocessing.locate_surely(files, past, paired).rows, rows) for past, rows in trials)
+    is_right = all(same_rows(row_finder(preprocessing, paired)(files, past).rows, rows) for past, rows in trials)
     return paired if is_right and _agrees(preprocessing, files, paired, stressed) else None
 
 

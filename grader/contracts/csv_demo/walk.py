@@ -1,12 +1,12 @@
 """The walk: one forecast a minute, each made before any sandbox has seen the price that it forecasts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from grader.contracts.csv_demo.bundle import Bundle, Method
 from grader.contracts.csv_demo.decoy import DayFiles
 from grader.contracts.csv_demo.models import NoForecast, SavedModel, predict_together
-from grader.contracts.csv_demo.preprocessing import Preprocessing, same_rows
+from grader.contracts.csv_demo.preprocessing import Preprocessing, Prices, SpeedUpFailed, spot_checked
 from grader.contracts.csv_demo.rehearsal import with_proven_method
 from grader.contracts.sandboxes import Sandboxes
 from grader.findings import Finding, finding, merged
@@ -17,13 +17,6 @@ from grader.remote import StopCause, Stopped
 from grader.remote.replies import Located
 from grader.results import Walk
 from grader.terms import Kind, Part
-
-# A minute is walked again without each speed-up once in this many. No divisor of a day, so the minutes vary.
-SPOT_CHECK_EVERY = 181
-
-
-class _SpeedUpFailed(Exception):
-    pass
 
 
 @dataclass
@@ -44,7 +37,7 @@ def walk(bundle: Bundle, training: TrainingFile, timeline: Timeline, sandboxes: 
     bundle = with_proven_method(bundle, training, sandboxes)
     try:
         return _Walk(bundle, training, timeline, sandboxes).run()
-    except _SpeedUpFailed:
+    except SpeedUpFailed:
         return _Walk(bundle.with_plan(method=Method()), training, timeline, sandboxes).run()
 
 
@@ -67,33 +60,29 @@ class _Walk:
             self._walk(Preprocessing(self._bundle, self._training, self._sandboxes))
         except Stopped as stop:
             if self._method != Method() and stop.cause is not StopCause.TIME:
-                raise _SpeedUpFailed from stop
+                raise SpeedUpFailed from stop
             for kind in list(self._forecasts.made):
                 self._forecasts.fail(kind, f"the walk stopped: {stop}")
         return self._forecasts
 
     def _walk(self, preprocessing: Preprocessing) -> None:
-        limits = self._sandboxes.assignment.limits
+        find, limits = spot_checked(preprocessing, self._method), self._sandboxes.assignment.limits
         deadline = self._sandboxes.clock() + limits.walk_seconds_a_day * len(self._timeline.scored)
-        done = 0
+        for done, (files, past, when) in enumerate(self._minutes()):
+            if not self._forecasts.made:
+                return
+            if self._sandboxes.clock() > deadline:
+                raise Stopped(StopCause.TIME, f"after {done} minutes")
+            preprocessing.keep_only(self._forecasts.made)
+            self._forecast(find(files, past), files.decoys(past), when)
+
+    def _minutes(self) -> Iterator[tuple[DayFiles, Prices, str]]:
         for history, day, minutes in self._timeline.days():
             files = DayFiles(history, day.start, self._bundle.plan.days, self._training)
             for model in self._models.values():
                 model.start_day()
             for minute in minutes:
-                for kind in self._forecasts.failures:
-                    preprocessing.drop(kind)
-                if not self._forecasts.made:
-                    return
-                if self._sandboxes.clock() > deadline:
-                    raise Stopped(StopCause.TIME, f"after {done} minutes")
-                past = files.past(day.prices[:minute])
-                located = preprocessing.locate_surely(files, past, self._method)
-                done += 1
-                for check in self._method.checks() if done % SPOT_CHECK_EVERY == 0 else ():
-                    if not same_rows(located.rows, preprocessing.locate_surely(files, past, check).rows):
-                        raise _SpeedUpFailed
-                self._forecast(located, files.decoys(past), f"{day.start.date()} minute {minute}")
+                yield files, files.past(day.prices[:minute]), f"{day.start.date()} minute {minute}"
 
     def _forecast(self, located: Located, decoys: tuple[float, float], when: str) -> None:
         seconds = self._sandboxes.assignment.limits.preprocessing_seconds
