@@ -111,6 +111,7 @@ def _spelled(node: object, student: str) -> str:
             return "f" + _spelled([part for part in parts if getattr(part, "value", None) != ""], student)
         case ast.AST():
             fields = sorted((name, value) for name, value in ast.iter_fields(node) if value not in (None, []))
+            fields = [field for field in fields if field[0] != "kind"]  # The u of u"text".
             return f"{type(node).__name__}({','.join(f'{name}={_spelled(value, student)}' for name, value in fields)})"
         case str() if _DEMO.fullmatch(node):
             return "demo"

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from grader.assignment import Assignment
+from grader.course.filing.arrivals import Finder, Receipt
 from grader.course.filing.inbox import not_counting
 from grader.course.snapshot import public_board, snapshot
 from grader.errors import InputError
+from grader.files.zip_writing import zipped
 from tests.course.support import edit_rules, enqueue, grade, hand_in, reports, scripted_zip
 
 
@@ -117,3 +120,24 @@ def test_a_student_cannot_pose_as_the_reference(course, scripted):
 def test_a_mistyped_path_is_an_error(course):
     with pytest.raises(InputError, match="does not exist"):
         enqueue(course, course.folder / "submisions")
+
+
+@pytest.mark.parametrize("name", ["hw", "hw2", "bikes"])
+def test_plain_hand_ins_are_found_under_the_courses_name(course, tmp_path, name):
+    def work(student):
+        return {f"{name}_{student}.py": b"class Model: pass", f"{name}_utils.py": b""}
+
+    inbox = tmp_path / "plain"
+    put(inbox / f"{name}_40123456.zip", zipped(work("40123456")))
+    put(inbox / "Archive.zip", zipped(work("r2")))
+    for path, content in work("r3").items():
+        put(inbox / "mine" / path, content)
+    put(inbox / "class.zip", zipped({f"{name}_{student}.zip": zipped(work(student)) for student in ("r4", "r5")}))
+    canvas = {f"ann_11_901_{name}_r6-1.zip": zipped(work("r6")), f"bo_12_902_{name}_r7.py": b"class Model: pass"}
+    put(inbox / "submissions.zip", zipped(canvas))
+    series = {"time": "t", "target": "y", "step": "h"}
+    rules = Assignment.model_validate({"series": series, "hand_in": {"name": name}, "points": {"models": {"Model": 1}}})
+    receipt = Receipt()
+    found = [arrival.identity for arrival in Finder(course.database, rules, receipt, set()).find(inbox)]
+    assert sorted(identity.student for identity in found) == ["40123456", "r2", "r3", "r4", "r5", "r6", "r7"]
+    assert not receipt.notices + [identity.conflict for identity in found if identity.conflict]
