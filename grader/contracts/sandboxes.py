@@ -2,14 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal, Self
 
 from grader.assignment import Assignment
 from grader.errors import Fault
 from grader.intake.handin import Program
-from grader.presets.homework.prices.days import Day
 from grader.remote import Runner
 from grader.sandbox.interface import BUSY_SECONDS, Backend, Busy
 from grader.terms import Keras
@@ -20,15 +19,15 @@ Role = Literal["gpu", "code", "models"]
 class Sandboxes:
     """One sandbox for the student's code and one for their models, each started when needed and again if it died.
 
-    They are kept from stage to stage to save importing TensorFlow, but never for a minute that they have seen.
+    They are kept from stage to stage to save importing the libraries, but never for a row that they have seen.
     """
 
     def __init__(self, backend: Backend, assignment: Assignment) -> None:
         self.backend, self.assignment = backend, assignment
-        self._runners: dict[tuple[Role, Keras], Runner] = {}
+        self._runners: dict[tuple[Role, Keras | None], Runner] = {}
         self._seconds_of_the_gone = 0.0
         self._trains_in: Role = "code"
-        self._seen: list[Day] = []
+        self._seen: list[object] = []
         self._lock = threading.Lock()
         self._closed = threading.Event()
 
@@ -59,14 +58,14 @@ class Sandboxes:
             self._trains_in = "code"
             self.discard(["gpu"])
 
-    def for_training(self, keras: Keras, program: Program) -> Runner:
+    def for_training(self, keras: Keras | None, program: Program) -> Runner:
         """Waits for a slot if it is to be on a GPU. No time limit runs until the runner is called."""
         while True:
             with suppress(Busy):
                 return self._runner(self._trains_in, keras, program)
             self._closed.wait(BUSY_SECONDS)
 
-    def for_code(self, keras: Keras, program: Program) -> Runner:
+    def for_code(self, keras: Keras | None, program: Program) -> Runner:
         return self._runner("code", keras, program)
 
     def for_models(self, keras: Keras) -> Runner:
@@ -77,12 +76,12 @@ class Sandboxes:
         self._started("code", keras, program)
         self._started("models", keras, None)
 
-    def _runner(self, role: Role, keras: Keras, program: Program | None) -> Runner:
+    def _runner(self, role: Role, keras: Keras | None, program: Program | None) -> Runner:
         runner = self._started(role, keras, program)
         runner.await_boot()
         return runner
 
-    def _started(self, role: Role, keras: Keras, program: Program | None) -> Runner:
+    def _started(self, role: Role, keras: Keras | None, program: Program | None) -> Runner:
         with self._lock:
             if self._closed.is_set():
                 raise Fault("Grading was interrupted.")
@@ -94,11 +93,11 @@ class Sandboxes:
         runner.boot([cell.source for cell in program.cells] if program else [])
         return runner
 
-    def admit(self, history: Sequence[Day], days: Sequence[Day]) -> None:
-        """Call before `days` go in. Sandboxes that have seen any hidden day outside `history` are replaced."""
-        if any(day not in history for day in self._seen):
+    def admit(self, history: Container[object], periods: Iterable[object]) -> None:
+        """Call before `periods` go in. Sandboxes that have seen any period outside `history` are replaced."""
+        if any(period not in history for period in self._seen):
             self.discard()
-        self._seen += days
+        self._seen += periods
 
     def discard(self, roles: Sequence[Role] = ("gpu", "code", "models")) -> None:
         with self._lock:
@@ -107,7 +106,7 @@ class Sandboxes:
             if not self._runners:
                 self._seen = []
 
-    def _drop(self, key: tuple[Role, Keras]) -> None:
+    def _drop(self, key: tuple[Role, Keras | None]) -> None:
         if runner := self._runners.pop(key, None):
             self._seconds_of_the_gone += runner.seconds
             runner.close()

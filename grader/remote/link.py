@@ -75,7 +75,7 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Runner:
-    def __init__(self, backend: Backend, assignment: Assignment, keras: Keras, gpu: bool = False) -> None:
+    def __init__(self, backend: Backend, assignment: Assignment, keras: Keras | None, gpu: bool = False) -> None:
         limits, threads = assignment.limits, str(assignment.training.threads)
         environment = {
             "MPLBACKEND": "Agg",
@@ -101,7 +101,7 @@ class Runner:
         self._aborted = False
 
     def boot(self, sources: Sequence[str]) -> None:
-        """Starts the import of TensorFlow, and does not wait for it."""
+        """Starts the import of the libraries, and does not wait for it."""
         arguments = {"keras": self.keras, "sources": list(sources), "cpus": self._quota.cpus}
         request = _request(Request.BOOT, None, _CHORE_SECONDS, b"", arguments)
         with self._booting():
@@ -129,6 +129,13 @@ class Runner:
     def dismiss(self, worker: WorkerName) -> None:
         self.workers.pop(worker, None)
         self.do(Request.DISMISS, name=worker)
+
+    def take_log(self, kilobytes: int) -> str:
+        """What the workers have printed since the last time. Nothing where the sandbox is gone."""
+        try:
+            return self.download(Request.TAKE_LOG, (kilobytes + 1) << 10).decode("utf-8", "replace")
+        except Stopped:
+            return ""
 
     def do(self, method: Request, blob: bytes = b"", **arguments: Any) -> None:
         self._exchange(method, None, _CHORE_SECONDS, _request(method, None, _CHORE_SECONDS, blob, arguments), 0)
@@ -180,7 +187,7 @@ class Runner:
             raise self._break_off(StopCause.GARBLED) from error
         self.seconds += max(0, reply.seconds, self._sandbox.clock() - started - _DELAY_SECONDS)
         if reply.bug is not None:
-            # The text may hold hidden prices, so it goes to the operator's log and not into the fault.
+            # The text may hold hidden values, so it goes to the operator's log and not into the fault.
             logger.error("The runner failed in %s: %r", method, reply.bug[-4000:])
             raise Fault(f"The runner failed in its step '{method}'. The grader's log has the details.")
         if reply.stopped:

@@ -162,3 +162,21 @@ class Located(Reply):
         if kind in self.rows or (self.failure and self.failure.site in harmless and kind in self.sizes):
             return None
         return self.failure
+
+
+class Tried(Reply):
+    failure: Failure | None = None
+
+
+class Fitted(Tried):
+    on_gpu: bool = False
+
+
+class Kept(Tried):
+    size: NonNegativeInt = 0
+    left_out: list[Text] = []
+
+
+class Forecast(Predicted):
+    returned: Text = ""
+    """What came in place of one number a row."""

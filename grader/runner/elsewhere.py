@@ -8,20 +8,20 @@ import contextlib
 import io
 import os
 import pathlib
-import sys
-from typing import Any, Callable
+from typing import Any, Callable, Set
 
 import numpy as np
 import pandas as pd
 
-from .compat.patching import Function, around
-from .workdir import OWN_COMPUTER, TRAINING_FILE, WORK
+from .compat.patching import Function, around, when_imported
+from .workdir import OWN_COMPUTER, WORK
 
 # What is written to such a path lands under this folder, with the whole path, so that no two files become one.
 _WRITTEN = "_elsewhere"
 
 # Taken before it is wrapped.
 _exists = os.path.exists
+_found_in_any_folder: Set[str] = set()
 
 
 def _plain(path: str) -> str:
@@ -53,7 +53,7 @@ def _to_read(typed: str) -> str:
     if _exists(typed) or "://" in typed:
         return typed
     candidates, parts = [_plain(_as_written(typed))], _plain(typed).strip("/").split("/")
-    if _is_foreign(typed) or parts[-1] == TRAINING_FILE:
+    if _is_foreign(typed) or parts[-1] in _found_in_any_folder:
         candidates += [os.path.join(WORK, *parts[start:]) for start in range(parts.count(".."), len(parts))]
     return next(filter(_exists, candidates), typed)
 
@@ -106,9 +106,9 @@ def _probe(original: Function, path: pathlib.Path, **kwargs: Any) -> Any:
     return original(pathlib.Path(_to_probe(str(path))), **kwargs)
 
 
-def install() -> None:
+def install(training_file: str) -> None:
     """Most libraries go through `open`. Those that look for a file first, or open it in C, are named here."""
-    keras = sys.modules["keras"]
+    _found_in_any_folder.add(training_file)
     builtins.open = io.open = around(io, "open")(_open)
     for name in ("exists", "isfile"):
         _redirect(os.path, name, _to_probe)
@@ -127,7 +127,11 @@ def install() -> None:
         _redirect(table, "to_csv", _to_write, 1, "path_or_buf")
     for name, move in (("loadtxt", _to_read), ("genfromtxt", _to_read), ("savetxt", _to_write)):
         _redirect(np, name, move, keyword="fname")
+    when_imported("keras", _redirect_keras)
+    when_imported("torch", lambda torch: _redirect(torch, "save", _to_write, 1, "f"))
 
+
+def _redirect_keras(keras: Any) -> None:
     for name, move in (("save", _to_write), ("save_weights", _to_write), ("load_weights", _to_read)):
         _redirect(keras.Model, name, move, 1, "filepath")
     _redirect(keras.models, "save_model", _to_write, 1, "filepath")

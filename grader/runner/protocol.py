@@ -40,6 +40,12 @@ class Request(_Word):
     LOAD = "load"
     PREDICT = "predict"
     AVERAGE_BATCH_LOSS = "average_batch_loss"
+    REMEMBER = "remember"
+    FIT = "fit"
+    SAVE = "save"
+    TAKE_SAVED = "take_saved"
+    RESTORE = "restore"
+    FORECAST = "forecast"
 
 
 class WorkerName(_Word):
@@ -48,6 +54,7 @@ class WorkerName(_Word):
     INSPECTOR = "inspector"
     MLP = "MLP"
     LSTM = "LSTM"
+    FORECASTER = "forecaster"
 
 
 SERVICES = {
@@ -56,6 +63,7 @@ SERVICES = {
     WorkerName.INSPECTOR: "inspection.Inspector",
     WorkerName.MLP: "predictor.Predictor",
     WorkerName.LSTM: "predictor.Predictor",
+    WorkerName.FORECASTER: "forecaster.Forecaster",
 }
 """The class that each worker serves. By name, since some can only be imported in a sandbox."""
 

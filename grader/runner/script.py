@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Optional, Set
 from . import elsewhere, failure, stand_ins, toplevel
 from .compat.notebook import close_figures
 from .seeds import seed_everything
-from .workdir import WORK
+from .workdir import TRAINING_FILE, WORK
 
 Failure = Optional[Dict[str, Any]]
 
@@ -17,6 +17,7 @@ class Script:
     module: ModuleType
     only_mode: Optional[str] = "preprocessing"
     """Top-level code that only another mode depends on is not waited for."""
+    training_file = TRAINING_FILE
 
     def __init__(self) -> None:
         self.places: Set[str] = set()
@@ -29,20 +30,23 @@ class Script:
         self.places, self._function, self._seed = {place for place, _ in cells}, program["function"], seed
         sys.path.insert(0, WORK)
         if program["as_at_home"]:
-            elsewhere.install()
-            stand_ins.provide(source for _, source in cells)
-        seed_everything(seed)
+            elsewhere.install(self.training_file)
+            stand_ins.provide((source for _, source in cells), self.training_file)
+        self.seed(seed)
         loaded = toplevel.load(cells, program["file"], self._function, setup_seconds, slow, self.only_mode)
-        self.module, self._causes = loaded.module, loaded.causes
+        self.module, self.modules, self._causes = loaded.module, loaded.modules, loaded.causes
         return {
             "has_demo": callable(getattr(self.module, self._function, None)),
             "skipped": [dict(item._asdict(), reason=item.reason[:300]) for item in loaded.skipped[:200]],
             "slow": loaded.slow,
         }
 
+    def seed(self, seed: int) -> None:
+        seed_everything(seed)
+
     def demo(self, in_x: str, in_y: Optional[str], mode: str, model_type: Optional[str], header: bool) -> Failure:
         os.chdir(WORK)
-        seed_everything(self._seed)
+        self.seed(self._seed)
         close_figures()
         try:
             toplevel.call_demo(getattr(self.module, self._function), in_x, in_y, mode, model_type, header)

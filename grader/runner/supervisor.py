@@ -1,4 +1,4 @@
-"""The sandbox's long-lived process. It imports TensorFlow once, then forks a fresh worker for each use."""
+"""The sandbox's long-lived process. It imports the libraries once, then forks a fresh worker for each use."""
 
 import ast
 import contextlib
@@ -8,15 +8,19 @@ import io
 import os
 import platform
 import sys
-from typing import Any, Dict, Iterator, List, Tuple
+from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 from . import clock, compat, frames
+from .compat.patching import when_imported
 from .forking import Worker
 from .log import Log
 from .serving import answer
 from .workdir import Folder
 
 _SAFE_TO_FORK = ("IPython", "matplotlib", "mpl_toolkits", "pylab", "scipy", "seaborn", "sklearn", "statsmodels", "tqdm")
+_FRAMEWORKS = (("tensorflow", "keras"), ("torch",), ("lightgbm",))
+_REPORTED = ("tensorflow", "keras", "numpy", "pandas")
+_REPORTED_WITHOUT_KERAS = (*_REPORTED, "torch", "lightgbm", "sklearn", "statsmodels")
 
 
 class Supervisor(Folder):
@@ -25,24 +29,30 @@ class Supervisor(Folder):
         self._log = Log(log_bytes)
         self.workers: Dict[str, Worker] = {}
 
-    def boot(self, keras: str, sources: List[str], cpus: int) -> Dict[str, str]:
+    def boot(self, keras: Optional[str], sources: List[str], cpus: int) -> Dict[str, str]:
         """Imports what every worker would otherwise import again. None of `sources` is run."""
         gc.disable()  # Imports make many objects, and hardly any garbage.
         os.cpu_count = lambda: cpus  # It counts the whole machine's, and sizes `multiprocessing.Pool()`.
-        compat.install(keras)
-        _compute_in_full_precision()
-        for name in ("keras", "h5py", "pandas"):
+        if keras:
+            compat.install(keras)
+        else:
+            compat.install_without_keras()
+            os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"]  # LightGBM's threads go by this.
+        when_imported("tensorflow", _compute_in_full_precision)
+        when_imported("torch", lambda torch: setattr(torch.backends.cudnn, "allow_tf32", False))
+        for name in ("keras", "h5py", "pandas") if keras else ("pandas",):
             importlib.import_module(name)
+        early = _SAFE_TO_FORK + (() if keras else _only_framework(sources))
         for module, members in _imported_by(sources):
-            if module.split(".")[0] in _SAFE_TO_FORK:
+            if module.split(".")[0] in early:
                 with contextlib.suppress(Exception, SystemExit):  # The worker meets it again, as the student's.
                     __import__(module, fromlist=members)
         # Or each worker's collections would copy and scan all of TensorFlow. Python 3.6 can only age it.
         getattr(gc, "freeze", gc.collect)()
         gc.enable()
         self.keep_scratch()
-        versions = {name: sys.modules[name].__version__ for name in ("tensorflow", "keras", "numpy", "pandas")}
-        return dict(versions, python=platform.python_version())
+        reported = [name for name in (_REPORTED if keras else _REPORTED_WITHOUT_KERAS) if name in sys.modules]
+        return dict({name: str(sys.modules[name].__version__) for name in reported}, python=platform.python_version())
 
     def spawn(self, name: str, service: str) -> None:
         """`service` is a class of this package, as `module.Class`."""
@@ -67,11 +77,18 @@ class Supervisor(Folder):
         return self._log.take()
 
 
-def _compute_in_full_precision() -> None:
+def _compute_in_full_precision(tensorflow: Any) -> None:
     """Newer cards round products to 10 bits, and a model's outputs must be the same when the CPU loads it."""
-    tensorflow = sys.modules["tensorflow"]
     if not tensorflow.__version__.startswith("1."):
         tensorflow.config.experimental.enable_tensor_float_32_execution(False)
+
+
+def _only_framework(sources: List[str]) -> Tuple[str, ...]:
+    """Two in one process may crash in the wrong order, and Keras reads the student's choices as it is imported."""
+    imported = {module.split(".")[0] for module, _ in _imported_by(sources)}
+    used = [names for names in _FRAMEWORKS if imported.intersection(names)]
+    chooses = any("KERAS_BACKEND" in source or "TF_USE_LEGACY_KERAS" in source for source in sources)
+    return used[0] if len(used) == 1 and not chooses else ()
 
 
 def _imported_by(sources: List[str]) -> Iterator[Tuple[str, List[str]]]:

@@ -10,6 +10,7 @@ import zipfile
 from typing import Any, Dict, Iterator, List, Set, Tuple
 
 WORK = os.getcwd()
+SCRATCH = ("/tmp", "/dev/shm")
 TRAINING_FILE = "apple_price_close.csv"
 OWN_COMPUTER = re.compile(
     r"[A-Za-z]:/|/(?:home|Users|Volumes|content|drive|gdrive|kaggle|data|input|media|mnt|root|workspace)(?:/|$)"
@@ -55,10 +56,10 @@ def write(path: str, content: bytes) -> None:
         file.write(content)
 
 
-def _scratch() -> Set[str]:
+def paths_under(*roots: str) -> Set[str]:
     return {
         os.path.join(parent, name)
-        for root in ("/tmp", "/dev/shm")
+        for root in roots
         for parent, folders, files in os.walk(root)
         for name in folders + files
     }
@@ -67,7 +68,7 @@ def _scratch() -> Set[str]:
 class Folder:
     def keep_scratch(self) -> None:
         """What the temporary folders hold now is ours, and outlives `unpack`."""
-        self._our_scratch = _scratch()
+        self._our_scratch = paths_under(*SCRATCH)
 
     def entries(self) -> List[Dict[str, Any]]:
         return [
@@ -102,6 +103,6 @@ class Folder:
 
     def unpack(self, blob: bytes) -> None:
         """Replaces all that the student's code has written, so that a used sandbox behaves as a new one."""
-        self.delete([*os.listdir(WORK), *(_scratch() - self._our_scratch)])
+        self.delete([*os.listdir(WORK), *(paths_under(*SCRATCH) - self._our_scratch)])
         with zipfile.ZipFile(io.BytesIO(blob)) as archive:
             archive.extractall(WORK)

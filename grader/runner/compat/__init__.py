@@ -7,6 +7,13 @@ from . import diagrams, notebook, original, parallel
 FLAVOURS = ("keras2", "keras3")
 
 
+def install_without_keras() -> None:
+    """Only what a sandbox lacks: a screen, Graphviz and processes that share the seed."""
+    diagrams.install()
+    parallel.install()
+    notebook.install()
+
+
 def install(flavour: str) -> None:
     """Imports TensorFlow and Keras and adapts them. Call it once; "keras2" needs TF_USE_LEGACY_KERAS=1.
 

@@ -40,6 +40,8 @@ class Loaded(NamedTuple):
     skipped: List[Skipped]
     slow: List[int]
     causes: Causes
+    modules: Watched
+    """The student's own. It grows when a helper is imported later."""
 
 
 def load(
@@ -79,7 +81,7 @@ def load(
     for key, value in list(vars(module).items()):
         if isinstance(value, (type, types.FunctionType)) and value.__module__ == name:
             vars(sys.modules["__main__"]).setdefault(key, value)
-    return Loaded(module, loader.skipped, loader.slow, loader.causes)
+    return Loaded(module, loader.skipped, loader.slow, loader.causes, loader.watched)
 
 
 class _Loader(importlib.abc.MetaPathFinder):
