@@ -101,7 +101,7 @@ class Walk(Record):
     method: str
     """The speed-ups that were used, or `plain`."""
     staff_notes: tuple[str, ...] = ()
-    """What went wrong, in the sandbox's own words. For the TA alone: it may hold hidden prices."""
+    """What went wrong, in the sandbox's own words. For the TA alone: it may hold hidden values."""
 
 
 FULL_AT = 0.5

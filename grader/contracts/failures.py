@@ -72,15 +72,17 @@ def _listed(skipped: Sequence[Skipped]) -> str:
 
 
 def of_import(imported: Imported, function: str) -> list[Finding]:
+    undefined = finding("demo-not-defined", f"After your top-level code ran, {function} was not a function.")
+    return [undefined] * (not imported.has_demo) + of_top_level(imported, "the demo")
+
+
+def of_top_level(imported: Imported, user: str, kind: Kind | None = None) -> list[Finding]:
     needed = [item for item in imported.skipped if item.needed]
     others = [item for item in imported.skipped if not item.needed]
     findings = []
-    if not imported.has_demo:
-        findings.append(finding("demo-not-defined", f"After your top-level code ran, {function} was not a function."))
     if needed:
-        findings.append(
-            finding("top-level-failed", f"Code that the demo depends on did not finish: {_listed(needed)}.")
-        )
+        found = f"Code that {user} depends on did not finish: {_listed(needed)}."
+        findings.append(finding("top-level-failed", found, kind))
     if others:
-        findings.append(finding("top-level-skipped", f"Top-level code was passed over: {_listed(others)}."))
+        findings.append(finding("top-level-skipped", f"Top-level code was passed over: {_listed(others)}.", kind))
     return findings

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 _CONTRACTS = {
     "homework": "grader.contracts.csv_demo",
+    "series": "grader.contracts.plain",
 }
 
 

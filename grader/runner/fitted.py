@@ -2,6 +2,7 @@
 
 import contextlib
 import enum
+import functools
 import importlib
 import inspect
 import os
@@ -21,20 +22,29 @@ _FASTEST = 1
 
 
 class Surroundings:
-    """Make it between the import of the student's code and `fit`, or `restore`."""
+    """Of a model whose code has just been imported."""
 
     def __init__(self, modules: Watched, files: Dict[str, int]) -> None:
         """`files` are those from before the import."""
         self._modules, self._files = modules, files
+        self._imported: Dict[Place, Any] = {}
+        self._imported_modules: List[str] = []
+        self._data: Set[Place] = set()
+
+    def note_before_fit(self) -> None:
         self._imported = {place: value for place, value, _ in self._variables()}
         self._imported_modules = self._module_names()
+        self._data = {place for place, value, is_read in self._variables() if is_read and self._is_data(value)}
 
     def save(self, model: Any, room_for_files: int) -> Tuple[bytes, bytes, List[str]]:
         """The state, the files, and what was left out of either."""
         shared, kept = self._namespaces(), {}
         for place, value, is_read in self._variables():
-            is_new = place[0] in self._imported_modules and self._imported.get(place, self) is not value
-            if is_new or (is_read and self._is_data(value)):
+            if place[0] in self._imported_modules:
+                is_kept = place in self._data or place not in self._imported or self._imported[place] is not value
+            else:  # `fit` imported the module.
+                is_kept = is_read and self._is_data(value)
+            if is_kept:
                 kept[place] = value
             elif is_read:
                 shared[place] = value
@@ -58,7 +68,7 @@ class Surroundings:
         shared.update((place, value) for place, value, _ in self._variables())
         model, kept = pickling.loads(zlib.decompress(state), shared)
         for place, value in kept.items():
-            setattr(shared[place[:-1]] if len(place) > 2 else sys.modules[place[0]], place[-1], value)
+            setattr(functools.reduce(getattr, place[1:-1], sys.modules[place[0]]), place[-1], value)
         return model
 
     def _module_names(self) -> List[str]:

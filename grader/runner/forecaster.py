@@ -34,6 +34,7 @@ class Forecaster(Script):
 
     def fit(self) -> Dict[str, Any]:
         def step() -> Dict[str, Any]:
+            self._surroundings.note_before_fit()
             self.seed(self._seed)
             is_object = hasattr(self._class, "fit") and not isinstance(self._class, type)
             self._model = self._class if is_object else self._class()

@@ -1,0 +1,122 @@
+"""One try at a model: fit it, save it, and rehearse the saved copy on rows that are made up."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from grader.contracts import failures
+from grader.contracts.plain.bundle import Bundle
+from grader.contracts.plain.model import Model, Training
+from grader.contracts.sandboxes import Sandboxes
+from grader.findings import Finding, Rejected, finding
+from grader.remote import Runner, Stopped
+from grader.results import OnStage, Stage
+from grader.scoring.steps import Floats
+from grader.terms import Kind
+from grader.wording.plural import count, listed
+
+_BLOCKS = 3
+# Shares of the target's spread and of the forecast: float32 on a GPU and on a CPU differ by less.
+_ROUNDING_OF_SPREAD, _ROUNDING_OF_VALUE = 1e-3, 1e-5
+# How many times further than another seed's a random model's forecasts may lie.
+_CHANCE = 30
+
+
+def rehearsed_rows(horizon: int) -> int:
+    """Whole blocks, then a short one."""
+    return _BLOCKS * horizon + (horizon > 1)
+
+
+class Attempt:
+    def __init__(
+        self, kind: Kind, bundle: Bundle, training: Training, made_up: pd.DataFrame, sandboxes: Sandboxes
+    ) -> None:
+        self._kind, self._bundle, self._training, self._sandboxes = kind, bundle, training, sandboxes
+        self._history, self._made_up = training.rows(training.frame), training.rows(made_up)
+        self._rules = sandboxes.assignment
+        self._left_out = ""
+        self.findings: list[Finding] = []
+        self.saved: bytes | None = None
+        """None where the model cannot be scored."""
+        self.slow: list[int] = []
+        self.device = ""
+        self.log = ""
+        self.versions: dict[str, str] = {}
+        self.seconds_a_call = 0.0
+
+    def run(self, on_stage: OnStage) -> "Attempt":
+        on_stage(Stage.TRAINING.of(self._kind))
+        runner = self._sandboxes.for_training(None, self._bundle.plan.all_code)
+        self.versions = runner.versions
+        try:
+            as_fitted = self._fit(runner, on_stage)
+            self._rehearse(as_fitted)
+            self.saved = self._bundle.saved[self._kind]
+        except Rejected as rejection:
+            self.findings.append(rejection.finding)
+            if isinstance(rejection.__cause__, Stopped):  # Its stray processes must not cost the next model.
+                self._sandboxes.discard()
+        return self
+
+    def _model(self, runner: Runner) -> Model:
+        return Model(self._kind, self._bundle, self._training, runner, self._rules)
+
+    def _fit(self, runner: Runner, on_stage: OnStage) -> Floats:
+        """Returns what the fitted object itself forecasts."""
+        model, name = self._model(runner), self._bundle.plan.classes[self._kind]
+        try:
+            imported = model.begin(self._history)
+            self.findings += failures.of_top_level(imported, "the model", self._kind)
+            if not imported.has_demo:
+                raise Rejected(finding("class-missing", f"After your top-level code ran, {name} was no class.", self._kind))
+            self.slow, self.device = imported.slow, "GPU:0" if model.fit().on_gpu else "CPU:0"
+            on_stage(Stage.REHEARSING.of(self._kind))
+            saved, left_out = model.save()
+            self._left_out = f" These could not be saved: {listed(left_out)}." * bool(left_out)
+            plan = self._bundle.plan.model_copy(update={"slow": {self._kind: self.slow}})
+            self._bundle = replace(self._bundle, plan=plan, saved={self._kind: saved})
+            return np.concatenate(list(islice(self._walk(model), _BLOCKS)))
+        finally:
+            printed = runner.take_log(self._rules.limits.log_kb)
+            self.log = f"--- Training {self._kind}\n{printed}\n" if printed else ""
+
+    def _walk(self, model: Model) -> Iterator[list[float]]:
+        return model.walk(self._made_up, [True] * len(self._made_up))
+
+    def _loaded(self, seed: int) -> tuple[Floats, Iterator[list[float]]]:
+        """The saved copy's forecasts of the whole blocks, and the rest of its walk."""
+        model = self._model(self._sandboxes.for_code(None, self._bundle.plan.all_code))
+        model.load(self._history, seed)
+        walk, made = self._walk(model), []
+        try:
+            seconds = [self._sandboxes.timed(lambda: made.extend(next(walk))) for _ in range(_BLOCKS)]
+        except Rejected as rejection:
+            if rejection.finding.code not in ("crash", "forecast-shape", "forecast-not-finite"):
+                raise
+            raise self._not_kept(f"fails. {rejection.finding.found}") from rejection
+        self.seconds_a_call = min(seconds)
+        return np.array(made), walk
+
+    def _rehearse(self, as_fitted: Floats) -> None:
+        seed, series = self._rules.training.seed, self._training.series
+        loaded, rest = self._loaded(seed)
+        try:
+            next(rest, None)
+        except Rejected as rejection:
+            found = f"A block of 1 row failed, where the horizon is {series.horizon}. {rejection.finding.found}"
+            self.findings.append(finding("short-block-fails", found, self._kind))
+        spread = np.nanstd(self._training.frame[series.target].to_numpy(float))
+        gaps = np.abs(loaded - as_fitted) - _ROUNDING_OF_SPREAD * spread - _ROUNDING_OF_VALUE * np.abs(as_fitted)
+        # A library's own generators, such as those of Keras's dropout, are not saved.
+        if gaps.max() > 0 and gaps.max() > _CHANCE * np.abs(self._loaded(seed + 1)[0] - loaded).max():
+            worst = gaps.argmax()
+            raise self._not_kept(f"forecasts {loaded[worst]:.6g} where the fitted one forecasts {as_fitted[worst]:.6g}.")
+        if self._left_out:
+            self.findings.append(finding("partly-kept", self._left_out.strip(), self._kind))
+
+    def _not_kept(self, what: str) -> Rejected:
+        found = f"Saved and loaded in a new process, the model {what}{self._left_out}"
+        return Rejected(finding("model-not-kept", found, self._kind))

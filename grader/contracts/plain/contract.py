@@ -1,0 +1,53 @@
+"""The plain contract's steps, as the pipeline calls them."""
+
+from grader.contracts.contract import Contract, Left, Prepared
+from grader.contracts.plain import preparation
+from grader.contracts.plain.attempt import rehearsed_rows
+from grader.contracts.plain.bundle import Bundle
+from grader.contracts.plain.model import Training
+from grader.contracts.plain.walk import walk
+from grader.contracts.sandboxes import Sandboxes
+from grader.findings import Finding, finding
+from grader.presets.series.task import SeriesTask
+from grader.results import OnStage, Stage, Walk
+from grader.terms import Kind, Part
+
+
+class Plain(Contract[SeriesTask]):
+    def prepare(
+        self, archive: bytes, student: str, task: SeriesTask, sandboxes: Sandboxes, on_stage: OnStage
+    ) -> Prepared:
+        training = _whole(task)
+        made_up = task.made_up(rehearsed_rows(training.series.horizon))
+        return preparation.prepare(archive, student, training, made_up, sandboxes, on_stage)
+
+    def score(self, bundle: bytes, task: SeriesTask, part: Part, sandboxes: Sandboxes) -> Walk:
+        def fixed_message(kind: Kind, _: str) -> Finding:
+            return finding("hidden-failure", f"Scoring failed on the {part} rows.", kind)
+
+        return walk(Bundle.from_bytes(bundle), _whole(task), task, part, sandboxes, fixed_message)
+
+    def practise(
+        self, archive: bytes, student: str, task: SeriesTask, sandboxes: Sandboxes, on_stage: OnStage
+    ) -> tuple[Prepared, Walk | None]:
+        def with_cause(kind: Kind, cause: str) -> Finding:
+            return finding("training-day-failure", f"Scoring the held-out rows failed. {cause}", kind)
+
+        shorter = task.without_held_out()
+        _, bundle = prepared = self.prepare(archive, student, shorter, sandboxes, on_stage)
+        if bundle is None:
+            return prepared, None
+        on_stage(Stage.SCORING_HELD_OUT)
+        return prepared, walk(Bundle.from_bytes(bundle), _whole(shorter), task, "training", sandboxes, with_cause)
+
+    def left_in(self, bundle: bytes) -> Left:
+        frozen = Bundle.from_bytes(bundle)
+        return Left(frozen.folder, {f"{kind}.fitted": saved for kind, saved in frozen.saved.items()})
+
+
+def _whole(task: SeriesTask) -> Training:
+    assert task.assignment.series
+    return Training(task.assignment.series, task.training, task.content("training"))
+
+
+CONTRACT = Plain()

@@ -1,0 +1,135 @@
+"""One model of a student's, in a fresh worker. Every failure raises Rejected, with its cause in full."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from grader.assignment import Assignment, Series
+from grader.contracts import failures
+from grader.contracts.importing import import_program
+from grader.contracts.plain.bundle import Bundle
+from grader.contracts.plain.reading import TRAINING_FILE
+from grader.contracts.plain.rows import Rows
+from grader.findings import Rejected, finding
+from grader.remote import Request, Runner, StopCause, Stopped, WorkerName
+from grader.remote.replies import Failure, Fitted, Forecast, Imported, Kept, Tried
+from grader.terms import Kind
+from grader.wording.plural import count
+
+_WORKER = WorkerName.FORECASTER
+# The statistics take the square of a squared error, which must still be a float.
+_LARGEST = 1e50
+# A worker's reply holds 512 MB at most.
+_MOST_SAVED = 500 << 20
+_NAMES_OF_FILES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Training:
+    """What `fit` gets."""
+
+    series: Series
+    frame: pd.DataFrame
+    file: bytes
+    """The same rows, for code that reads the training file."""
+
+    def rows(self, frame: pd.DataFrame) -> Rows:
+        return Rows(frame, self.frame)
+
+
+class Model:
+    def __init__(self, kind: Kind, bundle: Bundle, training: Training, runner: Runner, rules: Assignment) -> None:
+        self._kind, self._bundle, self._training, self._runner = kind, bundle, training, runner
+        self._rules, self._limits = rules, rules.limits
+
+    def begin(self, history: Rows) -> Imported:
+        """Imports the code in a clean folder."""
+        plan, runner = self._bundle.plan, self._runner
+        program = replace(plan.program, function=plan.classes[self._kind])
+        with self._step("Importing your code", self._limits.setup_seconds):
+            runner.dismiss(_WORKER)
+            runner.do(Request.UNPACK, self._bundle.folder)
+            runner.do(Request.PUT, self._training.file, path=TRAINING_FILE)
+            runner.spawn(_WORKER)
+            imported = import_program(runner, _WORKER, program, plan.slow.get(self._kind, []), self._rules)
+            runner.call(type(None), Request.REMEMBER, _WORKER, blob=json.dumps(history.columns()).encode())
+        return imported
+
+    def fit(self) -> Fitted:
+        with self._step("Training", self._limits.train_seconds):
+            fitted = self._runner.call(Fitted, Request.FIT, _WORKER, self._limits.train_seconds)
+        self._require_no(fitted.failure, "Training")
+        return fitted
+
+    def save(self) -> tuple[bytes, list[str]]:
+        """Also what was left out."""
+        seconds, most = self._limits.setup_seconds, min(self._limits.output_mb << 20, _MOST_SAVED)
+        room = min(self._limits.unpacked_mb << 20, _MOST_SAVED - most)
+        with self._step("Saving the fitted model", seconds):
+            kept = self._runner.call(Kept, Request.SAVE, _WORKER, seconds, room_for_files=room)
+            if kept.failure:
+                found = f"Saving the fitted model raised {failures.quote(kept.failure)}."
+                raise Rejected(finding("model-not-kept", found, self._kind))
+            if kept.size > most:
+                found = f"The fitted model takes {kept.size / 2**20:.1f} MB compressed, and the limit is {most >> 20} MB."
+                raise Rejected(finding("output-too-large", found, self._kind))
+            return self._runner.download(Request.TAKE_SAVED, most + room + _NAMES_OF_FILES, _WORKER), kept.left_out
+
+    def load(self, history: Rows, seed: int) -> None:
+        """Leaves the model as `fit` left it."""
+        self.begin(history)
+        seconds, saved = self._limits.setup_seconds, self._bundle.saved[self._kind]
+        with self._step("Loading the fitted model", seconds):
+            loaded = self._runner.call(Tried, Request.RESTORE, _WORKER, seconds, saved, seed=seed)
+        if loaded.failure:
+            found = f"Loading the fitted model in a new process raised {failures.quote(loaded.failure)}."
+            raise Rejected(finding("model-not-kept", found, self._kind))
+
+    def walk(self, rows: Rows, scored: Sequence[bool]) -> Iterator[list[float]]:
+        """The forecasts of each block's scored rows. A block's own columns go in with the call for the next."""
+        series, limit = self._training.series, self._limits.predict_seconds
+        known, deadline = (series.time, *series.known), self._runner.seconds + limit
+        before = None
+        for start in range(0, len(rows), series.horizon):
+            block = slice(start, min(start + series.horizon, len(rows)))
+            blob = json.dumps([before and rows.columns(before), rows.columns(block, known)]).encode()
+            with self._step("Forecasting", limit):
+                reply = self._runner.call(
+                    Forecast,
+                    Request.FORECAST,
+                    _WORKER,
+                    max(deadline - self._runner.seconds, 0),
+                    blob,
+                    horizon=series.horizon,
+                    target=series.target,
+                )
+                forecasts = self._checked(reply, scored[block])
+            yield forecasts
+            before = block
+
+    def _checked(self, reply: Forecast, scored: Sequence[bool]) -> list[float]:
+        self._require_no(reply.failure, "predict")
+        if reply.returned:
+            found = f"Asked for {count(len(scored), 'row')}, predict returned {reply.returned}."
+            raise Rejected(finding("forecast-shape", found, self._kind))
+        if len(reply.outputs) != len(scored):
+            raise Stopped(StopCause.GARBLED)
+        for row, (value, counts) in enumerate(zip(reply.outputs, scored, strict=True), 1):
+            if counts and not abs(value) <= _LARGEST:
+                found = f"predict returned {value:g} for row {row} of {len(scored)}."
+                raise Rejected(finding("forecast-not-finite", found, self._kind))
+        return [value for value, counts in zip(reply.outputs, scored, strict=True) if counts]
+
+    def _require_no(self, failure: Failure | None, step: str) -> None:
+        if failure:
+            raise Rejected(failures.crashed(failure, step, self._limits, [self._kind]))
+
+    @contextmanager
+    def _step(self, name: str, seconds: int) -> Iterator[None]:
+        try:
+            yield
+        except Stopped as stop:
+            raise Rejected(failures.stopped(stop, name, seconds, self._limits, self._kind)) from stop

@@ -1,0 +1,44 @@
+"""The walk: a block's forecasts reach the host before the model's sandbox gets anything of it but what is known."""
+
+from collections.abc import Callable
+
+from grader.contracts.plain.bundle import Bundle
+from grader.contracts.plain.model import Model, Training
+from grader.contracts.sandboxes import Sandboxes
+from grader.findings import Finding, Rejected, merged
+from grader.presets.series.task import SeriesTask
+from grader.results import Walk
+from grader.terms import Days, Kind
+
+
+def walk(
+    bundle: Bundle,
+    training: Training,
+    task: SeriesTask,
+    days: Days,
+    sandboxes: Sandboxes,
+    tell_failure: Callable[[Kind, str], Finding],
+) -> Walk:
+    """The models take turns, and each gets a sandbox of its own: `admit` ends the one that has seen these rows."""
+    history, rows = training.rows(task.history(days)), training.rows(task.rows(days))
+    rules, scored = sandboxes.assignment, task.scored(days).tolist()
+    scores, causes = {}, {}
+    for kind in bundle.saved:
+        sandboxes.admit(range(len(history)), [len(history) + len(rows) - 1])
+        model = Model(kind, bundle, training, sandboxes.for_code(None, bundle.plan.all_code), rules)
+        blocks: list[list[float]] = []
+        try:
+            model.load(history, rules.training.seed)
+            for block in model.walk(rows, scored):
+                blocks.append(block)
+            scores[kind] = task.steps(days).score([value for block in blocks for value in block])
+        except Rejected as rejection:
+            time = task.rows(days)[training.series.time].iloc[len(blocks) * training.series.horizon]
+            causes[kind] = f"At {time}: {rejection.finding.found}"
+            sandboxes.discard()  # What it left running must not cost the next part.
+    return Walk(
+        scores=scores,
+        findings=tuple(merged([tell_failure(kind, cause) for kind, cause in causes.items()], rules.models)),
+        method="plain",
+        staff_notes=tuple(f"{kind}: {cause}" for kind, cause in causes.items()),
+    )
