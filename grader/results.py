@@ -155,6 +155,11 @@ class DryRun(Record):
     learning: dict[Kind, Learned] = {}
     """On the practice pattern."""
 
-    def grading_seconds(self, hidden_days: int) -> float:
+    @property
+    def walk_seconds(self) -> float:
+        return self.seconds.get(Stage.SCORING_TRAINING_DAY, 0) + self.seconds.get(Stage.SCORING_HELD_OUT, 0)
+
+    def grading_seconds(self, walks: int) -> float:
+        """Where the hidden data is so many times as long as what this run was scored on."""
         before_the_close = sum(seconds for stage, seconds in self.seconds.items() if stage != Stage.LEARNING)
-        return before_the_close + (hidden_days - 1) * self.seconds.get(Stage.SCORING_TRAINING_DAY, 0)
+        return before_the_close + (walks - 1) * self.walk_seconds

@@ -1,0 +1,11 @@
+from functools import partial
+
+import pytest
+
+from tests.plain.support import WarmSandboxes, grade_in, rules
+
+
+@pytest.fixture(scope="session")
+def grade(backend):
+    with WarmSandboxes(backend, rules()) as sandboxes:
+        yield partial(grade_in, sandboxes)

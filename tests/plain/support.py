@@ -1,0 +1,95 @@
+"""A small series, and hand-ins whose right forecasts are known."""
+
+from dataclasses import dataclass
+from textwrap import dedent, indent
+
+import numpy as np
+import pandas as pd
+
+from grader.assignment import Assignment
+from grader.contracts.plain.contract import CONTRACT
+from grader.contracts.sandboxes import Sandboxes
+from grader.files.zip_writing import zipped
+from grader.presets.series.task import SeriesTask
+from grader.presets.task import File
+from grader.results import Preparation, Walk
+
+TRAINING, PUBLIC, PRIVATE, HORIZON = 120, 10, 8, 4
+ROWS = TRAINING + PUBLIC + PRIVATE
+_random = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {
+        "at": pd.date_range("2024-01-01", periods=ROWS, freq="h"),
+        "load": _random.normal(50, 10, ROWS).round(3),
+        "open": _random.integers(0, 2, ROWS),
+        "visits": _random.integers(0, 99, ROWS),
+        "sky": _random.choice(["clear", "rain"], ROWS),
+    }
+)
+MEAN = TABLE["load"][:TRAINING].mean()
+LAST = 'return [history["load"].iloc[-1]] * len(future)'
+
+
+def rules(models=("Model",), horizon=HORIZON, **limits):
+    series = {"time": "at", "target": "load", "step": "h", "known": ["open"], "metric": "mae"}
+    return Assignment(
+        series=series | {"models": models, "horizon": horizon},
+        hand_in={"name": "hw2", "required": []},
+        points={"models": dict.fromkeys(models, 10), "report": 0},
+        limits=limits,
+    )
+
+
+def task_of(assignment, table=TABLE):
+    parts = {"training": table[:TRAINING], "public": table[TRAINING:-PRIVATE], "private": table[-PRIVATE:]}
+    files = {role: File(role, rows.to_csv(index=False).encode()) for role, rows in parts.items()}
+    return SeriesTask.read(assignment, files)
+
+
+def model(predict=LAST, fit="pass", name="Model"):
+    fit, predict = (indent(dedent(body).strip(), " " * 8) for body in (fit, predict))
+    return f"class {name}:\n    def fit(self, history):\n{fit}\n    def predict(self, history, future):\n{predict}\n"
+
+
+def handin(code, **others):
+    return zipped({"hw2_s1.py": code.encode(), **{f"{name}.py": text.encode() for name, text in others.items()}})
+
+
+def last_seen(start=TRAINING, rows=PUBLIC):
+    return [TABLE["load"][start + row - row % HORIZON - 1] for row in range(rows)]
+
+
+class WarmSandboxes(Sandboxes):
+    """Kept between hand-ins, to spare each test an import of pandas. test_rule.py uses the real ones."""
+
+    def admit(self, history, periods):
+        pass
+
+
+@dataclass
+class Graded:
+    preparation: Preparation
+    walk: Walk | None
+
+    @property
+    def findings(self):
+        return [*self.preparation.findings, *(self.walk.findings if self.walk else ())]
+
+    @property
+    def codes(self):
+        return {item.code for item in self.findings if item.severity != "note"}
+
+    @property
+    def said(self):
+        return " ".join(item.message for item in self.findings)
+
+    @property
+    def forecasts(self):
+        return {kind: list(score.forecasts) for kind, score in self.walk.scores.items()} if self.walk else {}
+
+
+def grade_in(sandboxes, archive, assignment=None, table=TABLE):
+    sandboxes.assignment = assignment or rules()
+    task = task_of(sandboxes.assignment, table)
+    preparation, bundle = CONTRACT.prepare(archive, "s1", task, sandboxes, lambda stage: None)
+    return Graded(preparation, CONTRACT.score(bundle, task, "public", sandboxes) if bundle else None)
