@@ -23,7 +23,7 @@ def listen(backend, assignment, code, table=TABLE, parts=("public", "private")):
 
 
 def changed_from(row):
-    """Also in ways that would change a whole column's type."""
+    """Also by gaps, which could change a whole column's type."""
     later = TABLE.index >= row
     return TABLE.assign(load=TABLE["load"] + later, visits=TABLE["visits"].astype(object).mask(later), sky=TABLE["sky"].mask(later))
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from grader.contracts import failures
 from grader.contracts.plain.bundle import Bundle
-from grader.contracts.plain.model import Model, Training
+from grader.contracts.plain.model import Model
+from grader.contracts.plain.rows import Rows
+from grader.presets.series.task import SeriesTask
 from grader.contracts.sandboxes import Sandboxes
 from grader.findings import Finding, Rejected, finding
 from grader.remote import Runner, Stopped
@@ -25,18 +26,12 @@ _ROUNDING_OF_SPREAD, _ROUNDING_OF_VALUE = 1e-3, 1e-5
 _CHANCE = 30
 
 
-def rehearsed_rows(horizon: int) -> int:
-    """Whole blocks, then a short one."""
-    return _BLOCKS * horizon + (horizon > 1)
-
-
 class Attempt:
-    def __init__(
-        self, kind: Kind, bundle: Bundle, training: Training, made_up: pd.DataFrame, sandboxes: Sandboxes
-    ) -> None:
-        self._kind, self._bundle, self._training, self._sandboxes = kind, bundle, training, sandboxes
-        self._history, self._made_up = training.rows(training.frame), training.rows(made_up)
-        self._rules = sandboxes.assignment
+    def __init__(self, kind: Kind, bundle: Bundle, task: SeriesTask, sandboxes: Sandboxes) -> None:
+        self._kind, self._bundle, self._task, self._sandboxes = kind, bundle, task, sandboxes
+        self._rules, horizon = task.assignment, task.series.horizon
+        self._history = Rows(task.training)
+        self._made_up = Rows(task.made_up(_BLOCKS * horizon + (horizon > 1)))  # The last block is a short one.
         self._left_out = ""
         self.findings: list[Finding] = []
         self.saved: bytes | None = None
@@ -49,6 +44,7 @@ class Attempt:
 
     def run(self, on_stage: OnStage) -> "Attempt":
         on_stage(Stage.TRAINING.of(self._kind))
+        self._sandboxes.admit(range(len(self._history)), [len(self._history) - 1])
         runner = self._sandboxes.for_training(None, self._bundle.plan.all_code)
         self.versions = runner.versions
         try:
@@ -62,7 +58,7 @@ class Attempt:
         return self
 
     def _model(self, runner: Runner) -> Model:
-        return Model(self._kind, self._bundle, self._training, runner, self._rules)
+        return Model(self._kind, self._bundle, self._task, runner)
 
     def _fit(self, runner: Runner, on_stage: OnStage) -> Floats:
         """Returns what the fitted object itself forecasts."""
@@ -101,14 +97,14 @@ class Attempt:
         return np.array(made), walk
 
     def _rehearse(self, as_fitted: Floats) -> None:
-        seed, series = self._rules.training.seed, self._training.series
+        seed, series = self._rules.training.seed, self._task.series
         loaded, rest = self._loaded(seed)
         try:
             next(rest, None)
         except Rejected as rejection:
             found = f"A block of 1 row failed, where the horizon is {series.horizon}. {rejection.finding.found}"
             self.findings.append(finding("short-block-fails", found, self._kind))
-        spread = np.nanstd(self._training.frame[series.target].to_numpy(float))
+        spread = np.nanstd(self._task.training[series.target].to_numpy(float))
         gaps = np.abs(loaded - as_fitted) - _ROUNDING_OF_SPREAD * spread - _ROUNDING_OF_VALUE * np.abs(as_fitted)
         # A library's own generators, such as those of Keras's dropout, are not saved.
         if gaps.max() > 0 and gaps.max() > _CHANCE * np.abs(self._loaded(seed + 1)[0] - loaded).max():

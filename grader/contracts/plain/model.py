@@ -3,15 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import pandas as pd
-
-from grader.assignment import Assignment, Series
+from grader.presets.series.task import SeriesTask
 from grader.contracts import failures
 from grader.contracts.importing import import_program
 from grader.contracts.plain.bundle import Bundle
-from grader.contracts.plain.reading import TRAINING_FILE
 from grader.contracts.plain.rows import Rows
 from grader.findings import Rejected, finding
 from grader.remote import Request, Runner, StopCause, Stopped, WorkerName
@@ -27,23 +24,10 @@ _MOST_SAVED = 500 << 20
 _NAMES_OF_FILES = 1 << 20
 
 
-@dataclass(frozen=True)
-class Training:
-    """What `fit` gets."""
-
-    series: Series
-    frame: pd.DataFrame
-    file: bytes
-    """The same rows, for code that reads the training file."""
-
-    def rows(self, frame: pd.DataFrame) -> Rows:
-        return Rows(frame, self.frame)
-
-
 class Model:
-    def __init__(self, kind: Kind, bundle: Bundle, training: Training, runner: Runner, rules: Assignment) -> None:
-        self._kind, self._bundle, self._training, self._runner = kind, bundle, training, runner
-        self._rules, self._limits = rules, rules.limits
+    def __init__(self, kind: Kind, bundle: Bundle, task: SeriesTask, runner: Runner) -> None:
+        self._kind, self._bundle, self._task, self._runner = kind, bundle, task, runner
+        self._rules, self._limits = task.assignment, task.assignment.limits
 
     def begin(self, history: Rows) -> Imported:
         """Imports the code in a clean folder."""
@@ -52,7 +36,7 @@ class Model:
         with self._step("Importing your code", self._limits.setup_seconds):
             runner.dismiss(_WORKER)
             runner.do(Request.UNPACK, self._bundle.folder)
-            runner.do(Request.PUT, self._training.file, path=TRAINING_FILE)
+            runner.do(Request.PUT, self._task.content("training"), path=self._task.TRAINING_FILE)
             runner.spawn(_WORKER)
             imported = import_program(runner, _WORKER, program, plan.slow.get(self._kind, []), self._rules)
             runner.call(type(None), Request.REMEMBER, _WORKER, blob=json.dumps(history.columns()).encode())
@@ -90,7 +74,7 @@ class Model:
 
     def walk(self, rows: Rows, scored: Sequence[bool]) -> Iterator[list[float]]:
         """The forecasts of each block's scored rows. A block's own columns go in with the call for the next."""
-        series, limit = self._training.series, self._limits.predict_seconds
+        series, limit = self._task.series, self._limits.predict_seconds
         known, deadline = (series.time, *series.known), self._runner.seconds + limit
         before = None
         for start in range(0, len(rows), series.horizon):

@@ -4,13 +4,12 @@ import sys
 from dataclasses import replace
 from functools import partial
 
-import pandas as pd
 
 from grader.contracts.devices import on_any_device
 from grader.contracts.contract import Prepared
 from grader.contracts.plain.attempt import Attempt
 from grader.contracts.plain.bundle import Bundle, Plan
-from grader.contracts.plain.model import Training
+from grader.presets.series.task import SeriesTask
 from grader.contracts.plain.reading import PlainHandIn, read_handin
 from grader.contracts.sandboxes import Sandboxes
 from grader.files.zip_writing import zipped
@@ -26,9 +25,9 @@ _NEED_NO_GPU |= {"statsmodels", "tqdm", *sys.stdlib_module_names}
 
 
 def prepare(
-    archive: bytes, student: str, training: Training, made_up: pd.DataFrame, sandboxes: Sandboxes, on_stage: OnStage
+    archive: bytes, student: str, task: SeriesTask, sandboxes: Sandboxes, on_stage: OnStage
 ) -> Prepared:
-    rules = sandboxes.assignment
+    rules = task.assignment
     try:
         handin = read_handin(archive, student, rules)
     except Rejected as rejection:
@@ -39,8 +38,7 @@ def prepare(
     bundle = Bundle(plan, zipped(handin.files), {})
 
     def attempt(kind: Kind) -> Attempt:
-        sandboxes.admit(range(len(training.frame)), [len(training.frame) - 1])
-        return Attempt(kind, bundle, training, made_up, sandboxes).run(on_stage)
+        return Attempt(kind, bundle, task, sandboxes).run(on_stage)
 
     attempts: dict[Kind, Attempt] = {}
     for kind in handin.classes:
@@ -49,7 +47,7 @@ def prepare(
         else:
             run, remarks = attempt(kind), []
         attempts[kind] = run
-        findings += [*run.findings, *remarks, *_if_slow(kind, run, training, rules.limits.predict_seconds)]
+        findings += [*run.findings, *remarks, *_if_slow(kind, run, task)]
 
     saved = {kind: run.saved for kind, run in attempts.items() if run.saved is not None}
     preparation = Preparation(
@@ -80,10 +78,10 @@ def _may_use_a_gpu(handin: PlainHandIn) -> bool:
     return bool(packages - own - _NEED_NO_GPU)
 
 
-def _if_slow(kind: Kind, run: Attempt, training: Training, limit: int) -> list[Finding]:
+def _if_slow(kind: Kind, run: Attempt, task: SeriesTask) -> list[Finding]:
     """How long a hidden part is, is not known here. None is likely to be longer than the training file."""
-    horizon = training.series.horizon
-    if run.saved is None or run.seconds_a_call * len(training.frame) / horizon <= limit:
+    horizon, limit = task.series.horizon, task.assignment.limits.predict_seconds
+    if run.saved is None or run.seconds_a_call * len(task.training) / horizon <= limit:
         return []
     rows = count(int(limit / run.seconds_a_call) * horizon, "row")
     found = f"One call of predict takes {run.seconds_a_call:.2g} s, so the limit of {limit} s allows about {rows}."
