@@ -77,7 +77,11 @@ class Readiness:
     def _figures(self, kind: Kind) -> dict[str, float] | None:
         if self.run is None or (score := self.run.scores.get(kind)) is None:
             return None
-        return {self._report.error_key: score.error, self._report.naive_key: score.naive_error, "coverage": score.coverage}
+        return {
+            self._report.error_key: score.error,
+            self._report.naive_key: score.naive_error,
+            "coverage": score.coverage,
+        }
 
     def print(self) -> None:
         print_findings(self.findings)

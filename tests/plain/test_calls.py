@@ -11,10 +11,11 @@ HIDDEN_LOAD = TABLE["load"][TRAINING + 1]
 
 
 def test_the_frames_are_as_the_contract_says(grade):
-    predict = f"""
+    predict = """
         assert history.dtypes.equals(self.types) and list(history.index) == list(range(len(history)))
         assert list(future) == ["at", "open"] and future.index[0] == len(history)
         assert future["at"].iloc[0] - history["at"].iloc[-1] == pd.Timedelta("1h")
+        assert history["at"].dtype == future["at"].dtype == "M8[ns]"
         assert "tensorflow" not in sys.modules
         forecast = history["load"].sum() + history["visits"].sum() + (history["sky"] == "rain").sum() + future["open"]
         history["load"].values[:] = 0
@@ -73,7 +74,9 @@ def test_a_short_block_that_fails_costs_only_a_part_that_has_one(grade):
 
 
 def test_a_failure_on_hidden_rows_is_told_to_staff_alone(grade):
-    predict = f'print(history)\nassert {HIDDEN_LOAD} not in history["load"].values, history["load"].tolist()[-4:]\n{LAST}'
+    predict = (
+        f'print(history)\nassert {HIDDEN_LOAD} not in history["load"].values, history["load"].tolist()[-4:]\n{LAST}'
+    )
     graded = grade(handin(model(predict)))
     assert (graded.codes, graded.forecasts) == ({"hidden-failure"}, {})
     assert str(HIDDEN_LOAD) in graded.walk.staff_notes[0]
@@ -103,7 +106,9 @@ def test_a_dry_run_holds_rows_out_of_the_training_file_too(backend):
     with Sandboxes(backend, task.assignment) as sandboxes:
         run = dry_run(handin(code), "s1", task, sandboxes)
     assert set(run.scores["Reads"].forecasts) == {TRAINING - len(task.rows("training"))}
-    assert ["too long" in item.found for item in run.findings if item.model == "Fails" and item.severity == "error"] == [True]
+    assert [
+        "too long" in item.found for item in run.findings if item.model == "Fails" and item.severity == "error"
+    ] == [True]
 
 
 class WithACard:
@@ -117,7 +122,9 @@ class WithACard:
 
 
 def test_a_model_that_works_only_where_it_was_fitted_is_fitted_again_on_the_cpu(backend):
-    code = "import os, rich\n" + model(f"assert self.card == os.getenv('CARD')\n{LAST}", "self.card = os.getenv('CARD')")
+    code = "import os, rich\n" + model(
+        f"assert self.card == os.getenv('CARD')\n{LAST}", "self.card = os.getenv('CARD')"
+    )
     with Sandboxes(WithACard(backend), rules()) as sandboxes:
         graded = grade_in(sandboxes, handin(code))
     assert (graded.forecasts, [item.code for item in graded.findings]) == ({"Model": last_seen()}, ["trained-on-cpu"])

@@ -22,7 +22,11 @@ KEPT = {
     "a local class": ("", "class Own:\n    value = mean\nself.own = Own()", "self.own.value"),
     "a global": ("LEVEL = 0", "global LEVEL\nLEVEL = mean", "LEVEL"),
     "a global, changed in place": ("SEEN = {'level': 0}", "SEEN['level'] = mean", "SEEN['level']"),
-    "a global behind a lambda": ("A = [0]", "self.f = lambda: A[0]\nself.m = mean", "globals().update(A=[self.m]) or self.f()"),
+    "a global behind a lambda": (
+        "A = [0]",
+        "self.f = lambda: A[0]\nself.m = mean",
+        "globals().update(A=[self.m]) or self.f()",
+    ),
     "a class attribute": ("class Config:\n    level = 0", "Config.level = mean", "Config.level"),
     "its own class's": ("", "type(self).level = mean", "Model.level"),
     "a marker": ("UNSET = object()", "self.x, self.m = UNSET, mean", "self.m * (self.x is UNSET)"),
@@ -30,7 +34,11 @@ KEPT = {
     "a temporary file": ("", "self.p = tempfile.mkdtemp() + '/m.npy'\nnp.save(self.p, mean)", "np.load(self.p)"),
     "a file of their computer": ("", "np.savetxt('/content/drive/m', [mean])", "np.loadtxt('/content/drive/m')"),
     "a helper, imported late": ("", "import helper\nhelper.put(mean)", "__import__('helper').get()"),
-    "beside an open file": ("LOCK = threading.Lock()", "self.log, self.m = open('log', 'w'), mean", "LOCK.locked() + self.m"),
+    "beside an open file": (
+        "LOCK = threading.Lock()",
+        "self.log, self.m = open('log', 'w'), mean",
+        "LOCK.locked() + self.m",
+    ),
 }
 HELPER = "LEVELS = [0]\ndef put(level): LEVELS.append(level)\ndef get(): return LEVELS[-1]"
 
@@ -61,7 +69,9 @@ def test_a_model_past_the_limit_is_told_so(grade):
 
 
 def test_a_notebooks_experiments_and_a_strange_name_change_nothing(grade):
-    trial = 'tried = Model(); tried.fit(pd.read_csv("/content/train.csv")[:9])\n!pip install x\nimport time; time.sleep(99)'
+    trial = (
+        'tried = Model(); tried.fit(pd.read_csv("/content/train.csv")[:9])\n!pip install x\nimport time; time.sleep(99)'
+    )
     code = keeping("SEEN = {}", "SEEN['m'] = mean", "SEEN['m']") + trial
     graded = grade(zipped({"hw2/my.v2 (1).ipynb": notebook(code).encode()}))
     assert (graded.forecasts, graded.codes) == (RIGHT, {"file-misnamed"})
@@ -80,7 +90,8 @@ from sklearn.preprocessing import FunctionTransformer
 import statsmodels.formula.api as smf
 """ + model(
     fit="""
-    self.steps = make_pipeline(FunctionTransformer(lambda x: x[["open"]]), DummyRegressor()).fit(history, history["load"])
+    self.steps = make_pipeline(FunctionTransformer(lambda x: x[["open"]]), DummyRegressor())
+    self.steps.fit(history, history["load"])
     self.line = smf.ols("load ~ 1", history).fit()
     """,
     predict="return (self.steps.predict(future) + self.line.predict(future)) / 2",

@@ -47,7 +47,9 @@ def test_a_draft_is_not_scored_for_a_last_version_that_does_not_parse():
     assert [item.model for item in handin.findings if item.code == "code-unreadable"] == ["Slow"]
 
 
-@pytest.mark.parametrize(("code", "says"), [(model(name="Mine"), "No class Fast or Slow"), (A + "x = (", "syntax error")])
+@pytest.mark.parametrize(
+    ("code", "says"), [(model(name="Mine"), "No class Fast or Slow"), (A + "x = (", "syntax error")]
+)
 def test_with_no_class_there_is_nothing_to_run(code, says):
     with pytest.raises(Rejected, match=says):
         read({"hw2_s1.py": code})

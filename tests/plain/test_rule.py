@@ -4,10 +4,9 @@ import io
 
 import pytest
 
-from grader.runner import frames
-
 from grader.contracts.plain.contract import CONTRACT
 from grader.contracts.sandboxes import Sandboxes
+from grader.runner import frames
 from tests.pipeline.test_rule import Wiretap
 from tests.plain.support import HORIZON, LAST, PRIVATE, PUBLIC, TABLE, TRAINING, handin, model, rules, task_of
 
@@ -25,13 +24,15 @@ def listen(backend, assignment, code, table=TABLE, parts=("public", "private")):
 def changed_from(row):
     """Also by gaps, which could change a whole column's type."""
     later = TABLE.index >= row
-    return TABLE.assign(load=TABLE["load"] + later, visits=TABLE["visits"].astype(object).mask(later), sky=TABLE["sky"].mask(later))
+    return TABLE.assign(
+        load=TABLE["load"] + later, visits=TABLE["visits"].astype(object).mask(later), sky=TABLE["sky"].mask(later)
+    )
 
 
 def calls(tap):
     """Without what depends on the moment: the time that is left, and the saved bytes, which predate all hidden rows."""
     for name, data in tap.events:
-        if name == "write" and b"grader_runner/" not in data:
+        if name == "write" and data and b"grader_runner/" not in data:
             message, blob = frames.decode(io.BytesIO(data).read)
             yield message["method"], (message["arguments"], None if message["method"] == "restore" else blob)
         else:

@@ -10,14 +10,14 @@ from grader.contracts import failures
 from grader.contracts.plain.bundle import Bundle
 from grader.contracts.plain.model import Model
 from grader.contracts.plain.rows import Rows
-from grader.presets.series.task import SeriesTask
 from grader.contracts.sandboxes import Sandboxes
 from grader.findings import Finding, Rejected, finding
+from grader.presets.series.task import SeriesTask
 from grader.remote import Runner, Stopped
 from grader.results import OnStage, Stage
 from grader.scoring.steps import Floats
 from grader.terms import Kind
-from grader.wording.plural import count, listed
+from grader.wording.plural import listed
 
 _BLOCKS = 3
 # Shares of the target's spread and of the forecast: float32 on a GPU and on a CPU differ by less.
@@ -67,7 +67,9 @@ class Attempt:
             imported = model.begin(self._history)
             self.findings += failures.of_top_level(imported, "the model", self._kind)
             if not imported.has_demo:
-                raise Rejected(finding("class-missing", f"After your top-level code ran, {name} was no class.", self._kind))
+                raise Rejected(
+                    finding("class-missing", f"After your top-level code ran, {name} was no class.", self._kind)
+                )
             self.slow, self.device = imported.slow, "GPU:0" if model.fit().on_gpu else "CPU:0"
             on_stage(Stage.REHEARSING.of(self._kind))
             saved, left_out = model.save()
@@ -109,7 +111,9 @@ class Attempt:
         # A library's own generators, such as those of Keras's dropout, are not saved.
         if gaps.max() > 0 and gaps.max() > _CHANCE * np.abs(self._loaded(seed + 1)[0] - loaded).max():
             worst = gaps.argmax()
-            raise self._not_kept(f"forecasts {loaded[worst]:.6g} where the fitted one forecasts {as_fitted[worst]:.6g}.")
+            raise self._not_kept(
+                f"forecasts {loaded[worst]:.6g} where the fitted one forecasts {as_fitted[worst]:.6g}."
+            )
         if self._left_out:
             self.findings.append(finding("partly-kept", self._left_out.strip(), self._kind))
 

@@ -99,5 +99,7 @@ def _why_missing(models: tuple[Kind, ...], sources: list[Source], where: str) ->
     for source in sources:
         for broken in reversed(source.broken):
             if not (source.is_notebook and broken.text) or any(re.search(_definition(k), broken.text) for k in models):
-                return finding("code-unreadable", f"{broken.reason} No class {' or '.join(models)} can be loaded.", about)
+                return finding(
+                    "code-unreadable", f"{broken.reason} No class {' or '.join(models)} can be loaded.", about
+                )
     return finding("class-missing", f"No class {' or '.join(models)} was found {where}.", about)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from grader.contracts.contract import Contract, Left, Prepared
 from grader.contracts.plain import preparation
 from grader.contracts.plain.bundle import Bundle
-from grader.series.stored import Table, written
 from grader.contracts.plain.walk import walk
 from grader.contracts.sandboxes import Sandboxes
 from grader.findings import Finding, finding
 from grader.presets.series.task import SeriesTask
 from grader.results import OnStage, Stage, Walk
+from grader.series.stored import Table, written
 from grader.terms import Kind, Part
 
 

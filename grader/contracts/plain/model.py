@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from grader.presets.series.task import SeriesTask
 from grader.contracts import failures
 from grader.contracts.importing import import_program
 from grader.contracts.plain.bundle import Bundle
 from grader.contracts.plain.rows import Rows
 from grader.findings import Rejected, finding
+from grader.presets.series.task import SeriesTask
 from grader.remote import Request, Runner, StopCause, Stopped, WorkerName
 from grader.remote.replies import Failure, Fitted, Forecast, Imported, Kept, Tried
 from grader.terms import Kind
@@ -58,7 +58,9 @@ class Model:
                 found = f"Saving the fitted model raised {failures.quote(kept.failure)}."
                 raise Rejected(finding("model-not-kept", found, self._kind))
             if kept.size > most:
-                found = f"The fitted model takes {kept.size / 2**20:.1f} MB compressed, and the limit is {most >> 20} MB."
+                found = (
+                    f"The fitted model takes {kept.size / 2**20:.1f} MB compressed, and the limit is {most >> 20} MB."
+                )
                 raise Rejected(finding("output-too-large", found, self._kind))
             return self._runner.download(Request.TAKE_SAVED, most + room + _NAMES_OF_FILES, _WORKER), kept.left_out
 

@@ -4,18 +4,17 @@ import sys
 from dataclasses import replace
 from functools import partial
 
-
-from grader.contracts.devices import on_any_device
 from grader.contracts.contract import Prepared
+from grader.contracts.devices import on_any_device
 from grader.contracts.plain.attempt import Attempt
 from grader.contracts.plain.bundle import Bundle, Plan
-from grader.presets.series.task import SeriesTask
 from grader.contracts.plain.reading import PlainHandIn, read_handin
 from grader.contracts.sandboxes import Sandboxes
 from grader.files.zip_writing import zipped
 from grader.findings import Finding, Rejected, by_importance, finding, merged
 from grader.intake import syntax
 from grader.intake.report import read_report
+from grader.presets.series.task import SeriesTask
 from grader.results import Environment, OnStage, Preparation
 from grader.terms import Kind
 from grader.wording.plural import count
@@ -24,9 +23,7 @@ _NEED_NO_GPU = {"IPython", "joblib", "lightgbm", "matplotlib", "numpy", "pandas"
 _NEED_NO_GPU |= {"statsmodels", "tqdm", *sys.stdlib_module_names}
 
 
-def prepare(
-    archive: bytes, student: str, task: SeriesTask, sandboxes: Sandboxes, on_stage: OnStage
-) -> Prepared:
+def prepare(archive: bytes, student: str, task: SeriesTask, sandboxes: Sandboxes, on_stage: OnStage) -> Prepared:
     rules = task.assignment
     try:
         handin = read_handin(archive, student, rules)
