@@ -87,10 +87,8 @@ def upload() -> ResponseReturnValue:
 @student_required
 def submission(submission_id: int) -> str:
     view = _own(submission_id)
-    drawn = {}
-    if end := view.chart:
-        known = end.steps.times, end.steps.truth.tolist(), end.steps.naive.tolist()
-        drawn = {kind: chart.draw(*known, line) for kind, line in end.forecasts.items()}
+    end = view.chart
+    drawn = {kind: chart.draw(end.times, end.truth, end.naive, it) for kind, it in end.forecasts.items()} if end else {}
     return render_template(
         "student/submission.html",
         view=view,

@@ -1,5 +1,6 @@
 """`grader kit`."""
 
+from grader.cli.opening import opened
 from pathlib import Path
 from typing import Annotated
 
@@ -18,17 +19,14 @@ def kit(
     student: Annotated[str, typer.Option(metavar="ID", help="The ID in the files' names and code.")] = "studentID",
 ) -> None:
     """Write the starter kit to hand out to students."""
-    from grader.course.folder import Course
+    from grader.course.editions import task_of
+    from grader.course.own_code import kit_of
+    from grader.course.store.schema import Settings
     from grader.kit import students_wheel, write_kit
 
-    with Course(course) as opened:
-        task = opened.with_hidden_in_force()
-    if leaked := task.known_but_hidden():
-        raise InputError(
-            f"{course / task.TRAINING_FILE} holds the hidden {task.words(task.assignment).period} {leaked}, so no kit "
-            "was written. Put the course's own training file back, or choose other data with `grader hidden`."
-        )
-    files = task.kit(student) | students_wheel()
+    with opened(course) as database, database.reading() as session:
+        task = task_of(session, session.get_one(Settings, 1).edition, with_hidden=False)
+        files = kit_of(session, task, student) | students_wheel()
     out = out or course / f"{task.assignment.hand_in.name}_kit.zip"
     write_kit(files, out)
     tell(f"Wrote the starter kit to {out}: {', '.join(files)}.")

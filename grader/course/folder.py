@@ -1,5 +1,12 @@
 """The course folder. Its files are what the TA edits; `sync` carries them into the database."""
 
+from grader.course import own_code
+from grader.course.pins import with_pins, write_pins
+from grader.course.filing.reference import offer_reference
+from grader.course.changes import Change
+from grader.course.store.database import digest_of, put_blob
+from grader.intake.disk import stats_of
+from collections.abc import Mapping
 import shutil
 import tempfile
 from contextlib import ExitStack, suppress
@@ -46,7 +53,9 @@ class Course:
     def assignment(self) -> Assignment:
         rules = read_assignment(self.folder / ASSIGNMENT)
         require_same_series(rules_in_force(self.database), rules)
-        return rules
+        if (pinned := with_pins(rules)) != rules:
+            write_pins(self.folder / ASSIGNMENT, pinned.training.pins)
+        return own_code.knowing_the_starter(pinned, own_code.in_folder(self.folder, rules.limits))
 
     def with_hidden_in_force(self) -> Task:
         """The folder's rules and training file, whatever has become of its hidden files."""
@@ -56,11 +65,15 @@ class Course:
     def sync(self) -> Assignment:
         """Returns the rules that are then in force."""
         files = _read_task(self.folder, self.assignment())
+        own = own_code.in_folder(self.folder, files.assignment.limits)
+        digests = {name: digest_of(own_code.as_zip(code)) for name, code in own.items()}
         with self.database.reading() as session:
-            is_edited = not is_in_force(session, files)
+            is_edited = not is_in_force(session, files) or session.get_one(Settings, 1).own_code != digests
         if is_edited:
+            own_code.require_nothing_hidden(files, own.get(own_code.STARTER, {}))
             with changing(self.database, FILES) as change:
                 put_in_force(change, files)
+                _take_own_code(change, own)
         return rules_in_force(self.database)
 
     def files_in_force(self) -> dict[str, bytes]:
@@ -71,8 +84,8 @@ class Course:
 
     def last_edit(self) -> list[int | None]:
         """Differs whenever `sync` may have something new to carry."""
-        paths = [self.folder / name for name in self.own_files]
-        return [path.stat().st_ctime_ns if path.exists() else None for path in paths]
+        paths = [self.folder / name for name in (*self.own_files, *own_code.FOLDERS)]
+        return [max(stat.st_ctime_ns for stat in stats_of(path)) if path.exists() else None for path in paths]
 
     def replace_hidden(self, task: Task, by: str = FILES) -> Path:
         """Returns the folder that keeps the old files."""
@@ -91,6 +104,15 @@ class Course:
         return kept
 
 
+def _take_own_code(change: Change, own: Mapping[str, own_code.Files]) -> None:
+    before = change.settings.own_code
+    change.settings.own_code = after = {name: put_blob(change.session, own_code.as_zip(it)) for name, it in own.items()}
+    for name in (name for name in own_code.FOLDERS if before.get(name) != after.get(name)):
+        change.record(f"changed {name}")
+        if name == own_code.REFERENCE:
+            offer_reference(change)
+
+
 def is_course(folder: Path) -> bool:
     return (folder / DATABASE).is_file() or moving.has_moved(folder)
 
@@ -103,9 +125,10 @@ def require_course(folder: Path) -> None:
         )
 
 
-def create_course(folder: Path, task: Task) -> None:
+def create_course(folder: Path, task: Task, own: Mapping[str, own_code.Files] = {}) -> None:
     """Makes a whole course or nothing. The folder may exist, as long as none of its files would be replaced."""
-    _refuse_to_overwrite(folder, task)
+    _refuse_to_overwrite(folder, task, own)
+    own_code.require_nothing_hidden(task, own.get(own_code.STARTER, {}))
     with ExitStack() as undo:
         for path, mode in ((folder, 0o777), (folder / HIDDEN, 0o700), (folder / INBOX, 0o700)):
             if not path.is_dir():
@@ -113,21 +136,21 @@ def create_course(folder: Path, task: Task) -> None:
                 undo.callback(path.rmdir)
         (folder / HIDDEN).chmod(0o700)
         with tempfile.TemporaryDirectory(prefix=".init-", dir=folder) as staging:
-            staged = _stage(Path(staging), task)
+            staged = [*_stage_code(Path(staging), own), *_stage(Path(staging), task)]
             # Of two inits at once, only one creates this file.
             (folder / ASSIGNMENT).touch(exist_ok=False)
             for path in staged:
                 target = folder / path.relative_to(staging)
                 if path.name != task.TRAINING_FILE or not target.exists():
-                    undo.callback(target.unlink, missing_ok=True)
+                    undo.callback(remove, target)
                     shutil.move(path, target)
         undo.pop_all()
 
 
-def _refuse_to_overwrite(folder: Path, task: Task) -> None:
+def _refuse_to_overwrite(folder: Path, task: Task, own: Mapping[str, own_code.Files]) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the course.")
-    taken = [name for name in (ASSIGNMENT, DATABASE, moving.NOTE) if (folder / name).exists()]
+    taken = [name for name in (ASSIGNMENT, DATABASE, moving.NOTE, *own) if (folder / name).exists()]
     taken += [f"{HIDDEN}/{name}" for name in _HIDDEN_FILES if (folder / HIDDEN / name).exists()]
     if (training := folder / task.TRAINING_FILE).exists() and training.read_bytes() != task.content("training"):
         taken.append(training.name)
@@ -135,6 +158,22 @@ def _refuse_to_overwrite(folder: Path, task: Task) -> None:
         raise InputError(
             f"{folder} already holds {', '.join(taken)}, and a course is never overwritten. Name another folder."
         )
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _stage_code(staging: Path, own: Mapping[str, own_code.Files]) -> list[Path]:
+    for name, files in own.items():
+        (staging / name).mkdir(mode=0o700)
+        for path, content in files.items():
+            (staging / name / path).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name / path).write_bytes(content)
+    return [staging / name for name in own]
 
 
 def _stage(staging: Path, task: Task) -> list[Path]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, select, true, update
 from sqlalchemy.orm import Session, selectinload
 
-from grader.assignment import Limits
+from grader.assignment import HandIn, Limits
 from grader.course.changes import Change, changing
 from grader.course.editions import trainer
 from grader.course.edits import edits_of, postponed_edits, put_postponed_in_force
@@ -102,6 +102,8 @@ def _due(session: Session, settings: Settings) -> Due | None:
         own = []
         if any(inputs[name] != value for name, value in ours.items()):
             own.append("Some were trained by another version of the grader.")
+        if (asked := HandIn.model_validate(inputs.get("hand_in", {}))) != rules.hand_in:
+            own.append(f"Some were checked by other rules: {'; '.join(edits_of(asked, rules.hand_in))}.")
         # A higher limit changes nothing for one that kept within the lower.
         if is_lowered(then, limits) or (then != limits and lacks_a_score):
             own.append(f"Some ran under other limits: {'; '.join(edits_of(then, limits))}.")

@@ -1,5 +1,6 @@
 """A TA's commands around what counts, retraining and publishing, over a scripted pipeline."""
 
+from grader.contracts.csv_demo import preparation as preparing, walk as walking
 import csv
 import io
 import json
@@ -78,7 +79,7 @@ def published(ta, totals, course, scripted):
 
 def train_to(monkeypatch, scripted, *ratios):
     monkeypatch.setattr(
-        pipeline, "prepare", lambda _, name, *rest: scripted.prepare(scripted_zip(name, *ratios), name, *rest)
+        preparing, "prepare", lambda _, name, *rest: scripted.prepare(scripted_zip(name, *ratios), name, *rest)
     )
 
 
@@ -401,7 +402,7 @@ def test_the_training_day_of_an_upload_costs_no_points(ta, totals, course, scrip
         findings = (finding("low-coverage", "Under 50% of the minutes have a row.", "MLP"),)
         return scripted.score_training_day(*arguments).model_copy(update={"findings": findings})
 
-    monkeypatch.setattr(pipeline, "score_training_day", sparse)
+    monkeypatch.setattr(walking, "score_training_day", sparse)
     edit_rules(course, "deductions = {}", "deductions = { low-coverage = 5 }")
     upload(course, "r1")
     ta("close")

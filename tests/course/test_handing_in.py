@@ -102,7 +102,7 @@ def test_a_dry_run_touches_no_hidden_day_uses_no_upload_and_never_counts(course,
     work(course)
     seen = view(course, "r1", dry_run)
     assert (seen.outcome.status, seen.counts, seen.outcome.of("MLP"), seen.log) == ("graded", False, {}, "Epoch 1")
-    assert len(seen.chart.steps) == len(seen.chart.forecasts["MLP"])
+    assert len(seen.chart.truth) == len(seen.chart.forecasts["MLP"])
     assert [(item.hidden.public, item.hidden.private) for item in loaded] == [((), ())]
     assert (allowance(course).uploads_left, allowance(course).dry_runs_left, reports(course)) == (5, 9, {})
     with pytest.raises(Refused, match="never a dry run"):
@@ -126,7 +126,7 @@ def test_the_page_shows_the_stage(course, scripted):
     submission, seen = upload(course, "r1"), []
     scripted.hooks["r1", "public"] = lambda _: seen.append(view(course, "r1", submission))
     work(course)
-    assert [(item.outcome.status, item.stage) for item in seen] == [("waiting", "scoring the public days")]
+    assert [(item.outcome.status, item.stage) for item in seen] == [("waiting", "scoring the public data")]
 
 
 def test_only_uploads_that_reach_hidden_days_use_the_quota(course, scripted):

@@ -1,5 +1,6 @@
 """The close, publishing, new hidden days, regrades, and the worker that runs beside the server."""
 
+from grader.contracts.csv_demo import preparation as preparing, walk as walking
 import time
 from datetime import timedelta
 from types import SimpleNamespace
@@ -145,7 +146,7 @@ def test_a_regrade_runs_again_and_swaps_its_results_only_when_they_are_whole(cou
         def prepare(archive, *others):
             return scripted.prepare(scripted_zip("r1", ratios), *others)
 
-        monkeypatch.setattr(pipeline, "prepare", prepare)
+        monkeypatch.setattr(preparing, "prepare", prepare)
         regrade(course.database, "TA", student_id(course, "r1"))
         work(course)
         return ranked(public_board(course.database))

@@ -65,6 +65,6 @@ def test_a_held_score_waits_until_it_is_excluded_or_released(course, ids):
     decisions.exclude(course.database, ids[0], "MLP", "Looked the prices up", "ta")
     assert (group(course, "held"), group(course, "excluded")) == ([], ["r06001"])
     released = decisions.release(course.database, ids[0], "ta")
-    assert {"MLP score on the public days", "excluded MLP score"} <= set(released)
+    assert {"MLP score on the public data", "excluded MLP score"} <= set(released)
     assert group(course, "held") == group(course, "excluded") == decisions.release(course.database, ids[0], "ta") == []
     assert events(course.database)[0].action == "released a score"

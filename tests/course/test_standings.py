@@ -162,7 +162,7 @@ def test_a_score_too_good_is_held_until_released(course, scripted):
     assert as_json(grade(course)["r1"], "mse")["models"]["MLP"]["held"]
     assert ranking(course)[0] == ("r2", 1)
     assert ("r1", 1) in ranking(course, "LSTM")
-    assert release(course, "r1") == ["MLP score on the public days", "MLP score on the private days"]
+    assert release(course, "r1") == ["MLP score on the public data", "MLP score on the private data"]
     assert ranking(course)[:2] == [("r1", 1), ("r2", 2)]
 
 

@@ -133,7 +133,7 @@ def site(shared):
 
 def whole_form():
     """Enough for most routes to act on, if they let the sender in."""
-    fields = {"confirmed": "on", "item": "total", "points": "1", "reason": "x", "kind": "both", "into": "r2"}
+    fields = {"confirmed": "on", "item": "total", "points": "1", "reason": "x", "kind": "all", "into": "r2"}
     files = {name: (io.BytesIO(scripted_zip("r1", (9, 9))), "hw4_r1.zip") for name in ("file", "zip")}
     return fields | files | {"until": "2099-01-01", "site": "http://localhost"}
 

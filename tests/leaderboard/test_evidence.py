@@ -1,3 +1,4 @@
+from grader.contracts.csv_demo import preparation as preparing, walk as walking
 import csv
 import io
 from datetime import timedelta
@@ -40,7 +41,7 @@ def report_a_loss(monkeypatch, scripted, own):
         preparation, bundle = scripted.prepare(*arguments)
         return preparation.model_copy(update={"own_losses": {"MLP": own}}), bundle
 
-    monkeypatch.setattr(pipeline, "prepare", prepare)
+    monkeypatch.setattr(preparing, "prepare", prepare)
 
 
 def statuses(client):
@@ -86,12 +87,12 @@ def test_the_forecasts_give_the_score(course, people):
     rows = list(csv.DictReader(io.StringIO(people["r1"].get(OWN[1]).data.decode("utf-8-sig"))))
     hidden = task_in_force(course.database).hidden
     for part, score in reports(course)["r1"].work.outcome.of("MLP").items():
-        own = [row for row in rows if (row["model"], row["days"]) == ("MLP", part)]
-        errors = [(float(row["forecast"]) - float(row["price"])) ** 2 for row in own]
+        own = [row for row in rows if (row["model"], row["part"]) == ("MLP", part)]
+        errors = [(float(row["forecast"]) - float(row["truth"])) ** 2 for row in own]
         assert np.mean(errors) == pytest.approx(score.error)
-        assert [float(row["price"]) for row in own] == getattr(hidden, part)[0].prices[1:].tolist()
+        assert [float(row["truth"]) for row in own] == getattr(hidden, part)[0].prices[1:].tolist()
         worst = own[np.argmax(errors)]
-        assert f"{worst['time'][-5:]}</th>" in people["r1"].get(f"{OWN[0]}?days={part}").text
+        assert f"{worst['time'][-8:-3]}</th>" in people["r1"].get(f"{OWN[0]}?days={part}").text
 
 
 def test_a_loss_is_turned_into_dollars_and_the_published_one_outlasts_a_regrade(course, people, scripted, monkeypatch):
@@ -104,7 +105,7 @@ def test_a_loss_is_turned_into_dollars_and_the_published_one_outlasts_a_regrade(
     def score(bundle, *rest):
         return scripted.score(bundle.replace(b"7.25", b"4.5"), *rest)
 
-    monkeypatch.setattr(pipeline, "score", score)
+    monkeypatch.setattr(walking, "score", score)
     report_a_loss(monkeypatch, scripted, OwnLoss(reported={"avg_loss": 0.0005}))
     retraining.regrade(course.database, "test")
     work(course)

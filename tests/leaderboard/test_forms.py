@@ -203,7 +203,7 @@ def test_private_days_are_added_once(course, ta):
     more = {"name": "more.csv", "mimeType": "text/csv", "buffer": write_days(prices(private_days=5).hidden.private)}
     for tab in page, older:
         tab.get_by_text("Add private days").click()
-        tab.get_by_label("Prices that follow").set_input_files(more)
+        tab.get_by_label("Data that follows").set_input_files(more)
         tab.get_by_label("Count these days").check()
     send_twice(page.get_by_role("button", name="Add the days"))
     expect(page.get_by_role("status")).to_contain_text("The hidden days are now")

@@ -1,5 +1,6 @@
 """A student's pages. The browser's screenshots go to pytest's temporary folder."""
 
+from datetime import datetime
 import io
 import re
 import zipfile
@@ -132,15 +133,16 @@ def test_private_results_change_no_page_until_they_are_published(course, r1):
 
 
 def test_the_chart_puts_each_forecast_at_its_minute_and_leaves_gaps_open():
-    drawn = chart.draw([58, 59, 60, 61, 62], [10, 11, 12, 13, 14], [10, 12, None, 13, 11])
+    times = [datetime(2020, 1, 2, 10, minute) for minute in range(5)]
+    drawn = chart.draw(times, [10, 11, 12, 13, 14], [9, 10, 11, 12, 13], [10, 12, None, 13, 11])
     assert drawn.forecast.own == "M0.0,100.0h0L25.0,50.0M75.0,25.0h0L100.0,75.0"
     assert [tick.label for tick in drawn.error.ticks] == ["-3", "-2", "-1", "0", "1"]
-    assert (drawn.minutes, drawn.gaps, drawn.largest_error) == ([chart.Tick(50, "60")], 1, 3)
+    assert (drawn.times[1], drawn.gaps, drawn.largest_error) == (chart.Tick(25, "10:01"), 1, 3)
 
 
 @pytest.mark.parametrize("forecasts", [[170, 170], [-1e150, 1e150]])
 def test_flat_and_wild_forecasts_stay_inside_the_chart(forecasts):
-    drawn = chart.draw([1, 2], [170, 170], forecasts)
+    drawn = chart.draw([datetime(2020, 1, 1), datetime(2020, 2, 1)], [170, 170], [170, 170], forecasts)
     for plot in (drawn.forecast, drawn.error):
         assert all(0 <= float(number) <= 100 for number in re.findall(r"-?[\d.]+", plot.own + plot.context))
         assert max(len(tick.label) for tick in plot.ticks) <= 9
@@ -192,7 +194,7 @@ def test_pages_follow_the_grading_and_fit_each_screen(course, app, tokens, brows
         wait_for("#progress", "Both models have a score")
         page.locator("summary").press("Enter")
         wait_for("#log", "Epoch 2/2")
-        expect(page.get_by_role("img", name="by minute")).to_have_count(4)
+        expect(page.get_by_role("img", name="over time")).to_have_count(4)
         look("graded")
 
         send(page, scripted_zip("r1"), "Dry run")
@@ -216,4 +218,4 @@ def test_it_all_works_without_scripts(course, tokens, browser, address):
         send(page, scripted_zip("r1"))
         assert queue.claim(course.database)
         page.get_by_role("link", name="Check again now").click()
-        expect(page.locator(".stages [aria-current]")).to_have_text("Preprocessing")
+        expect(page.locator(".stages [aria-current]")).to_have_text("Preparing")

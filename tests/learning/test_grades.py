@@ -130,7 +130,7 @@ def test_points_by_baselines_depend_on_no_classmate(tmp_path, scripted):
         edit_rules(course, 'rule = "rank"', 'rule = "baselines"')
         edit_rules(course, "review_ratio = 0.97", "review_ratio = 0")
         course.sync()
-        linear = snapshot(course.database).draft.final.rankings["MLP"].baseline("linear").ratio
+        linear = snapshot(course.database).draft.final.rankings["MLP"].baseline("statistical").ratio
         for name, ratio in {"all": linear - 0.01, "two": 0.99, "one": 1, "none": 1.5}.items():
             hand_in(course, name, (ratio, ratio))
             grade(course)

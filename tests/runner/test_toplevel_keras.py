@@ -17,7 +17,7 @@ channel = os.fdopen(os.dup(1), "wb")
 os.dup2(2, 1)
 zipfile.ZipFile(io.BytesIO(sys.stdin.buffer.read(int(sys.argv[1])))).extractall("/tmp/code")
 sys.path.insert(0, "/tmp/code")
-from toplevel import load
+from runner.toplevel import load
 
 results, script = {}, sys.argv[2]
 for name in ("keras", "tf_keras"):
@@ -61,8 +61,8 @@ eval('hidden').fit(X, X, epochs=3, verbose=0)
 def test_only_models_that_the_demo_uses_are_trained(backend):
     code = io.BytesIO()
     with zipfile.ZipFile(code, "w") as archive:
-        for path in Path(toplevel.__file__).parent.glob("*.py"):
-            archive.write(path, f"toplevel/{path.name}")
+        for path in (home := Path(toplevel.__file__).parents[1]).rglob("*.py"):
+            archive.write(path, f"runner/{path.relative_to(home)}")
     quota = Quota(memory_mb=4096, processes=512, disk_mb=256, files=10_000)
     sandbox = backend.start(["-c", DRIVER, str(len(code.getvalue())), SCRIPT], {}, quota)
     deadline = time.monotonic() + 600

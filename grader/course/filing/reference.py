@@ -1,5 +1,6 @@
 """The reference solution, which is graded like a hand-in."""
 
+from grader.course import own_code
 from grader.course.changes import GRADER, Change, changing
 from grader.course.counting.offers import history_of, offer
 from grader.course.counting.rule import Act
@@ -22,6 +23,6 @@ def offer_reference(change: Change) -> None:
     task = task_of(session, change.settings.edition, with_hidden=False)
     reference = enrol(session, name, is_reference=True)
     file_name = f"{task.assignment.hand_in.name}_{name}.zip"
-    submission = submit(session, reference, file_name, put_blob(session, task.reference()))
+    submission = submit(session, reference, file_name, put_blob(session, own_code.stored(session, own_code.REFERENCE) or task.reference()))
     if history_of(session, reference.id).expected != submission.id:
         offer(session, Act.NAMED, submission.id)

@@ -248,6 +248,7 @@ class Grading:
     def _training_inputs(self) -> dict[str, Any]:
         limits = self._task.assignment.limits.model_dump(exclude=set(Limits.HARMLESS))
         own = {"archive": self._archive, "student": self._student, "limits": limits}
+        own["hand_in"] = self._task.assignment.hand_in.model_dump(mode="json")
         return self._common_inputs() | trainer(self.runtime) | own
 
     def _scoring_inputs(self, **particulars: object) -> dict[str, Any]:

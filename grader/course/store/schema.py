@@ -121,6 +121,8 @@ class Settings(Base):
     simulated: Mapped[bool]
     pattern: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     """What the simulator planted, and the digests of the public and private `days` that have it."""
+    own_code: Mapped[dict[str, str]] = mapped_column(JSON, default=dict)
+    """The digests of the instructor's `own_reference` and `own_starter`, where there are any."""
 
     edition: Mapped[Edition] = relationship(foreign_keys=edition_key)
     board_edition: Mapped[Edition] = relationship(foreign_keys=board_edition_key)

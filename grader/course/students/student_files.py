@@ -2,7 +2,9 @@
 
 from sqlalchemy import select
 
-from grader.course.editions import task_in_force
+from grader.course.editions import task_of
+from grader.course.own_code import kit_of
+from grader.course.store.schema import Settings
 from grader.course.store.database import Database, get_blob
 from grader.course.store.schema import Student, Submission
 from grader.errors import InputError
@@ -20,8 +22,8 @@ def kit(database: Database, student_id: int) -> bytes:
     """The starter kit as a zip, with the student's ID filled in where it can be part of a function's name."""
     with database.reading() as session:
         name = session.get_one(Student, student_id).name
-    task = task_in_force(database, with_hidden=False)
-    try:
-        return zipped(task.kit(name) | students_wheel())
-    except InputError:
-        return zipped(task.kit(PLACEHOLDER) | students_wheel())
+        task = task_of(session, session.get_one(Settings, 1).edition, with_hidden=False)
+        try:
+            return zipped(kit_of(session, task, name) | students_wheel())
+        except InputError:
+            return zipped(kit_of(session, task, PLACEHOLDER) | students_wheel())

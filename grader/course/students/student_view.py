@@ -28,7 +28,9 @@ from grader.terms import Kind
 class Chart:
     """The end of the training file, which every student has."""
 
-    steps: Steps
+    times: list[datetime]
+    truth: list[float]
+    naive: list[float]
     forecasts: dict[Kind, list[float | None]]
 
 
@@ -161,4 +163,5 @@ class _Viewer:
         }
         if not forecasts:
             return None
-        return Chart(task_of(self._session, job.edition, with_hidden=False).steps("training"), forecasts)
+        steps = task_of(self._session, job.edition, with_hidden=False).steps("training")
+        return Chart(list(steps.times), steps.truth.tolist(), steps.naive.tolist(), forecasts)

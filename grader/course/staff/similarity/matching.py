@@ -1,5 +1,6 @@
 """Fingerprints each counted hand-in with copydetect, and finds who shares the most."""
 
+from grader.course.own_code import kit_of
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -97,7 +98,7 @@ def works(database: Database, only: tuple[int, ...] = ()) -> list[Work]:
     with database.reading() as session:
         task = task_of(session, session.get_one(Settings, 1).edition, with_hidden=False)
         rules = task.assignment
-        starter = _hashes(_joined(task.kit(PLACEHOLDER), rules))
+        starter = _hashes(_joined(kit_of(session, task, PLACEHOLDER), rules))
         counted = (
             select(Student, Submission.archive)
             .join(Entry, Entry.student_id == Student.id)

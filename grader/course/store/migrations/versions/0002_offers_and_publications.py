@@ -74,6 +74,7 @@ def _alter_tables() -> None:
         settings.add_column(sa.Column("grader", _HASH, nullable=False, server_default=""))
         settings.add_column(sa.Column("postponed", sa.JSON(none_as_null=True)))
         settings.add_column(sa.Column("pattern", sa.JSON(none_as_null=True)))
+        settings.add_column(sa.Column("own_code", sa.JSON(), nullable=False, server_default="{}"))
         for name in ("final_edition_key", "title", "review_ratio"):
             settings.drop_column(name)
     with op.batch_alter_table("entries") as entries:

@@ -1,0 +1,42 @@
+"""The code of the generated kit."""
+
+from grader.assignment import Assignment
+
+_TOP = """\
+import numpy as np
+import pandas as pd
+
+TIME, TARGET = {time!r}, {target!r}
+HORIZON, SEASON = {horizon}, {season}
+"""
+
+_MODEL = '''
+
+class {name}:
+    def fit(self, history: pd.DataFrame) -> None:
+        """Is called once, with the training rows, oldest first."""
+        self.mean = history[TARGET].mean()
+
+    def predict(self, history: pd.DataFrame, future: pd.DataFrame) -> np.ndarray:
+        """Returns one number for each row of `future`, which has only the time and the columns known ahead."""
+        last_cycle = history[TARGET].to_numpy()[-SEASON:]
+        return 0.8 * np.resize(last_cycle, len(future)) + 0.2 * self.mean
+'''
+
+_TRIAL = """
+
+if __name__ == "__main__":
+    rows = pd.read_csv("train.csv", parse_dates=[TIME])
+    past, truth = rows[:-HORIZON], rows[-HORIZON:]
+    for model in [{models}]:
+        model.fit(past)
+        forecast = model.predict(past, truth[{ahead!r}])
+        print(type(model).__name__, "is off by", np.abs(forecast - truth[TARGET]).mean())
+"""
+
+
+def skeleton(rules: Assignment) -> str:
+    series = rules.series
+    assert series
+    trial = _TRIAL.format(models=", ".join(f"{name}()" for name in series.models), ahead=[series.time, *series.known])
+    return "".join([_TOP.format(**dict(series)), *(_MODEL.format(name=name) for name in series.models), trial])
