@@ -10,11 +10,12 @@ from grader.cli import (
     backup,
     check,
     cluster,
-    courses,
     deciding,
     demo,
     exporting,
     grading,
+    hidden,
+    init,
     kit,
     lifecycle,
     machine,
@@ -27,7 +28,7 @@ from grader.cli.terminal import say
 from grader.errors import Fault, InputError
 
 app = typer.Typer(
-    help="Grades and ranks Keras price forecasts, each made before the price is shown.",
+    help="Grades and ranks students' forecasts, each made before its answer is shown.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -35,7 +36,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    courses.init,
+    init.init,
     kit.kit,
     grading.grade,
     check.check,
@@ -60,7 +61,7 @@ for command in (
     lifecycle.reopen,
     lifecycle.regrade,
     lifecycle.retrain,
-    courses.hidden,
+    hidden.hidden,
     exporting.grades,
     exporting.export,
     backup.backup,

@@ -1,5 +1,7 @@
 """`grader demo`."""
 
+from typing import Annotated
+import typer
 import secrets
 from pathlib import Path
 
@@ -12,29 +14,30 @@ from grader.presets.homework.names import PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS
 
 
 def demo(
-    course: CourseFolder = Path("demo-course"), port: Port = PORT, host: Host = LOOPBACK, jobs: Jobs = None
+    course: Annotated[Path | None, typer.Option(metavar="FOLDER", help="[default: demo-course, or demo-series]")] = None,
+    series: Annotated[bool, typer.Option("--series", help="Hourly demand and fit/predict, not the homework.")] = False,
+    port: Port = PORT,
+    host: Host = LOOPBACK,
+    jobs: Jobs = None,
 ) -> None:
     """Grade a sample class and serve its leaderboard."""
-    from grader.assignment import NEW_COURSE
     from grader.course.changes import COMMAND_LINE
     from grader.course.filing.inbox import collect
     from grader.course.folder import Course, create_course, is_course
     from grader.course.snapshot import snapshot
     from grader.course.students import links
     from grader.course.watch import FolderWatch
-    from grader.presets.homework.prices import simulate_prices
-    from grader.presets.homework.task import Homework
-    from grader.presets.shipped import SAMPLE_CLASS
+    from grader.presets import demos
 
+    course = course or Path("demo-series" if series else "demo-course")
     if not is_course(course):
-        prices = simulate_prices(secrets.randbits(128), TRAIN_DAYS, PUBLIC_DAYS, PRIVATE_DAYS, with_pattern=True)
-        create_course(course, Homework.of(prices, NEW_COURSE))
+        create_course(course, demos.demand() if series else demos.homework())
     with Course(course) as opened:
         if not snapshot(opened.database).simulated:
             raise InputError(f"{course} is a real course, so the sample class stays out of it. Name another --course.")
         watch = FolderWatch(opened, warn)
         server, address = start_server(opened, host, port)
-        samples = sorted(SAMPLE_CLASS.glob("*/hw4_*"))
+        samples = demos.sample_class(snapshot(opened.database).rules)
         # Filed ahead of the slower reference, so it is graded first and the board soon has a row.
         first = min(samples, key=lambda path: path.name)
         (student,) = collect(opened, [first]).filed

@@ -14,8 +14,6 @@ Jobs = Annotated[
 ]
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 opens the board to the network.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 takes any free one.")]
-PublicDays = Annotated[int, typer.Option(min=1, help="Hidden days that feed the live board.")]
-PrivateDays = Annotated[int, typer.Option(min=0, help="Hidden days whose scores only the TA sees.")]
 
 HERE = Path()
 LOOPBACK = "127.0.0.1"

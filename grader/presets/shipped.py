@@ -9,7 +9,6 @@ _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.pa
 REFERENCE_ID = "reference"
 REFERENCE = _ROOT / "reference_solution" / "hand_in"
 SAMPLE_CLASS = _ROOT / "submissions" / "examples"
-SERIES_CLASS = SAMPLE_CLASS / "series"
 
 
 def solution(name: str) -> Path:

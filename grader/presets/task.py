@@ -125,6 +125,10 @@ class Task(ABC):
         """For a student who checks a zip without the training file."""
         raise InputError(f"Found no {cls.TRAINING_FILE}. Put the kit's beside the zip, or name it with --train.")
 
+    def understood(self) -> list[str]:
+        """What a TA should check of how their file was read."""
+        return []
+
     def training_naive_error(self) -> float | None:
         """Over the whole training file, where students report a loss of their own on that."""
         return None

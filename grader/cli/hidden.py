@@ -1,0 +1,42 @@
+"""`grader hidden`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grader.cli.options import HERE, CourseFolder
+from grader.cli.terminal import say, tell
+from grader.errors import InputError
+
+_AS_NOW = "By default, as many as now."
+
+
+def hidden(
+    data: Annotated[Path, typer.Option("--prices", "--series", metavar="FILE", help="Holds the new hidden data.")],
+    course: CourseFolder = HERE,
+    public: Annotated[int | None, typer.Option("--public-days", "--public-steps", min=1, help=_AS_NOW)] = None,
+    private: Annotated[int | None, typer.Option("--private-days", "--private-steps", min=0, help=_AS_NOW)] = None,
+    add: Annotated[bool, typer.Option("--add", help="Keep the data, and append so many private ones (1).")] = False,
+    reveal: Annotated[bool, typer.Option("--reveal", help="Allow what was private to turn public.")] = False,
+) -> None:
+    """Replace the hidden data, or add some. The old is kept."""
+    from grader.course import hidden_days
+    from grader.course.changes import COMMAND_LINE
+    from grader.course.folder import Course
+
+    if add and public:
+        raise InputError("--add appends private data only. To change the public part, leave it out.")
+    with Course(course) as opened:
+        if add:
+            new = hidden_days.add_hidden(opened, data, COMMAND_LINE, 1 if private is None else private)
+        else:
+            new = hidden_days.replace_hidden(opened, data, COMMAND_LINE, public, private, reveal)
+    for note in new.task.notes:
+        say(note, "yellow")
+    tell(f"{new} That is {new.task.size('public')} and {new.task.size('private')}.")
+    if new.kept is None:
+        return
+    tell("The boards stay as they are until the frozen models are scored on the new data.")
+    tell(f"A running server does that, or else run: grader grade --course {shlex.quote(str(course))}")
