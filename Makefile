@@ -6,11 +6,14 @@ PYTHON ?= $$(for name in python3.11 python3 python3.14 python3.13 python3.12; do
 	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test test-slow test-all test-engine test-cuda lint bench study reference latex docs wheel setup setup-2018 environment bubblewrap browser servers
+.PHONY: demo demo-series test test-slow test-all test-engine test-cuda lint bench study reference latex docs wheel setup setup-2018 environment bubblewrap browser servers
 .NOTPARALLEL:
 
 demo: setup
 	$(BIN)/grader demo
+
+demo-series: setup
+	$(BIN)/grader demo --series
 
 # Each test belongs to exactly one of test, test-slow, test-engine and test-cuda.
 test: environment setup browser servers .venv/study/installed
@@ -34,6 +37,7 @@ lint: environment
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: environment setup
 	$(BIN)/python -m tests.benchmark $(PARTS)
