@@ -1,20 +1,21 @@
 """`grader demo`."""
 
-from typing import Annotated
-import typer
-import secrets
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from grader.cli.grading import grade_course
-from grader.cli.options import LOOPBACK, PORT, CourseFolder, Host, Jobs, Port
+from grader.cli.options import LOOPBACK, PORT, Host, Jobs, Port
 from grader.cli.serving import graders_for, print_link, serve_until_stopped, start_server, warn
 from grader.cli.terminal import say
 from grader.errors import InputError
-from grader.presets.homework.names import PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS
 
 
 def demo(
-    course: Annotated[Path | None, typer.Option(metavar="FOLDER", help="[default: demo-course, or demo-series]")] = None,
+    course: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="[default: demo-course, or demo-series]")
+    ] = None,
     series: Annotated[bool, typer.Option("--series", help="Hourly demand and fit/predict, not the homework.")] = False,
     port: Port = PORT,
     host: Host = LOOPBACK,

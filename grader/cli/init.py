@@ -43,8 +43,12 @@ def init(
     unit: Annotated[str | None, _option("TEXT", "The target's unit, for the pages.")] = None,
     name: Annotated[str | None, _option("WORD", "As in <name>_<id>.zip.", "hw4, or hw for a series")] = None,
     title: Annotated[str | None, _option("TEXT", "Shown on the board.")] = None,
-    report: Annotated[float | None, _option("POINTS", "For a PDF report.", "40, or 0 for a series", min=0, max=100)] = None,
-    require: Annotated[str | None, _option("FILE,...", "Endings or names that a zip must hold beside its code.")] = None,
+    report: Annotated[
+        float | None, _option("POINTS", "For a PDF report.", "40, or 0 for a series", min=0, max=100)
+    ] = None,
+    require: Annotated[
+        str | None, _option("FILE,...", "Endings or names that a zip must hold beside its code.")
+    ] = None,
     packages: Annotated[str | None, _option("NAME,...", "To add to the runtime, such as lightgbm,torch.")] = None,
     reference: Annotated[Path | None, _option("PATH", "Your own solution: a script, notebook, folder or zip.")] = None,
     starter: Annotated[Path | None, _option("PATH", "Your own starter code, for the kit.")] = None,
@@ -54,8 +58,17 @@ def init(
     from grader.course.folder import ASSIGNMENT, INBOX, create_course
     from grader.course.pins import with_pins
 
-    of_homework = _given(prices=prices, train=train, hidden=hidden, train_days=train_days, public_days=public_days, private_days=private_days)
-    of_series = _given(time=time, target=target, public_steps=public_steps, private_steps=private_steps, horizon=horizon, metric=metric)
+    of_homework = _given(
+        prices=prices,
+        train=train,
+        hidden=hidden,
+        train_days=train_days,
+        public_days=public_days,
+        private_days=private_days,
+    )
+    of_series = _given(
+        time=time, target=target, public_steps=public_steps, private_steps=private_steps, horizon=horizon, metric=metric
+    )
     of_series |= _given(known=_listed(known), models=_listed(models), season=season, unit=unit)
     if stray := of_homework if series else of_series:
         raise InputError(f"{_flags(stray)} {'cannot go with' if series else 'must go with'} --series.")

@@ -1,14 +1,13 @@
 """`grader kit`."""
 
-from grader.cli.opening import opened
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from grader.cli.opening import opened
 from grader.cli.options import HERE, CourseFolder
 from grader.cli.terminal import SIMULATED, tell
-from grader.errors import InputError
 
 
 def kit(

@@ -1,28 +1,26 @@
 """The course folder. Its files are what the TA edits; `sync` carries them into the database."""
 
-from grader.course import own_code
-from grader.course.pins import with_pins, write_pins
-from grader.course.filing.reference import offer_reference
-from grader.course.changes import Change
-from grader.course.store.database import digest_of, put_blob
-from grader.intake.disk import stats_of
-from collections.abc import Mapping
 import shutil
 import tempfile
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from grader.assignment import Assignment, read_assignment
-from grader.course.changes import FILES, changing
+from grader.course import own_code
+from grader.course.changes import FILES, Change, changing
 from grader.course.editions import rules_in_force, store_edition, task_in_force, this_grader
 from grader.course.edits import is_in_force, put_in_force, require_same_series
+from grader.course.filing.reference import offer_reference
+from grader.course.pins import with_pins, write_pins
 from grader.course.store import moving
-from grader.course.store.database import Database
+from grader.course.store.database import Database, digest_of, put_blob
 from grader.course.store.schema import Edition, Settings, now
 from grader.course.upgrade import finish_upgrade
 from grader.errors import InputError
+from grader.intake.disk import stats_of
 from grader.presets import task_type
 from grader.presets.task import HIDDEN_ROLES, File, Role, Task
 

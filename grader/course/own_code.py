@@ -14,6 +14,7 @@ from grader.intake.archive import CODE, unpack
 from grader.intake.disk import read_within_limits
 from grader.intake.starter import marks_of
 from grader.kit import PLACEHOLDER
+from grader.presets import task_type
 from grader.presets.task import Task
 from grader.terms import PARTS
 
@@ -42,7 +43,8 @@ def in_folder(course: Path, limits: Limits) -> dict[str, Files]:
 
 
 def knowing_the_starter(rules: Assignment, own: dict[str, Files]) -> Assignment:
-    marks = marks_of(own[STARTER]) if STARTER in own else ()
+    given = task_type(rules).TRAINING_FILE
+    marks = marks_of({name: it for name, it in own[STARTER].items() if name != given}) if STARTER in own else ()
     return rules.model_copy(update={"hand_in": rules.hand_in.model_copy(update={"starter_marks": marks})})
 
 

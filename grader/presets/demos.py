@@ -31,7 +31,16 @@ def demand() -> SeriesTask:
     with tempfile.TemporaryDirectory() as folder:
         simulated_series(secrets.randbits(128)).to_csv(path := Path(folder, "demand.csv"), index=False)
         task = SeriesTask.from_file(
-            path, rules, _TWO_WEEKS, _TWO_WEEKS, time="time", target="demand", known=("temperature", "holiday"), horizon=24, metric="mae", unit="MW"
+            path,
+            rules,
+            _TWO_WEEKS,
+            _TWO_WEEKS,
+            time="time",
+            target="demand",
+            known=("temperature", "holiday"),
+            horizon=24,
+            metric="mae",
+            unit="MW",
         )
     return replace(task, simulated=True)
 

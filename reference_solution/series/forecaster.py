@@ -57,5 +57,7 @@ class Forecaster:
             back = (lead // length + 1) * length
             columns += [at(rows - back), at(known - 1 - length)]
         for name in SERIES["known"]:
-            columns += [ahead[name].isin([it]) for it in self.categories[name]] if name in self.categories else [ahead[name]]
+            columns += (
+                [ahead[name].isin([it]) for it in self.categories[name]] if name in self.categories else [ahead[name]]
+            )
         return np.nan_to_num(np.column_stack([np.asarray(column, float) for column in columns]))

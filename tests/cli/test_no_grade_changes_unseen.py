@@ -1,6 +1,5 @@
 """A TA's commands around what counts, retraining and publishing, over a scripted pipeline."""
 
-from grader.contracts.csv_demo import preparation as preparing, walk as walking
 import csv
 import io
 import json
@@ -11,6 +10,8 @@ from datetime import timedelta
 import pytest
 
 from grader import pipeline, runtimes
+from grader.contracts.csv_demo import preparation as preparing
+from grader.contracts.csv_demo import walk as walking
 from grader.course.jobs import queue
 from grader.course.snapshot import final_board, public_board
 from grader.course.store.schema import now

@@ -1,6 +1,5 @@
 """The close, publishing, new hidden days, regrades, and the worker that runs beside the server."""
 
-from grader.contracts.csv_demo import preparation as preparing, walk as walking
 import time
 from datetime import timedelta
 from types import SimpleNamespace
@@ -8,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from grader import pipeline, sandbox
+from grader.contracts.csv_demo import preparation as preparing
 from grader.course import lifecycle
 from grader.course.editions import task_in_force
 from grader.course.events import events

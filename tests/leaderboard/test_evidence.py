@@ -1,4 +1,3 @@
-from grader.contracts.csv_demo import preparation as preparing, walk as walking
 import csv
 import io
 from datetime import timedelta
@@ -6,7 +5,8 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from grader import pipeline
+from grader.contracts.csv_demo import preparation as preparing
+from grader.contracts.csv_demo import walk as walking
 from grader.course import lifecycle, retraining
 from grader.course.editions import task_in_force
 from grader.course.roster import extensions

@@ -1,9 +1,9 @@
 """A student's pages. The browser's screenshots go to pytest's temporary folder."""
 
-from datetime import datetime
 import io
 import re
 import zipfile
+from datetime import datetime
 
 import pytest
 from playwright.sync_api import expect

@@ -23,6 +23,11 @@ def offer_reference(change: Change) -> None:
     task = task_of(session, change.settings.edition, with_hidden=False)
     reference = enrol(session, name, is_reference=True)
     file_name = f"{task.assignment.hand_in.name}_{name}.zip"
-    submission = submit(session, reference, file_name, put_blob(session, own_code.stored(session, own_code.REFERENCE) or task.reference()))
+    submission = submit(
+        session,
+        reference,
+        file_name,
+        put_blob(session, own_code.stored(session, own_code.REFERENCE) or task.reference()),
+    )
     if history_of(session, reference.id).expected != submission.id:
         offer(session, Act.NAMED, submission.id)

@@ -1,6 +1,5 @@
 """A whole course in one zip: its tables as lines of JSON, its blobs by hash, and the folder's files."""
 
-from grader.course import own_code
 import json
 import os
 import shutil
@@ -19,6 +18,7 @@ from sqlalchemy import JSON, URL, DateTime, MetaData, Table, insert, select, tex
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from grader.course import own_code
 from grader.course.folder import ASSIGNMENT, DATABASE, HIDDEN, INBOX, Course, remove
 from grader.course.store.database import Database, get_blob, put_blob
 from grader.course.store.moving import NOTE
@@ -58,7 +58,9 @@ def back_up(course: Course, target: BinaryIO) -> list[Path]:
             revision = session.scalars(text("SELECT version_num FROM alembic_version")).one()
             _dump(session, archive)
         for path in (
-            path for name in (ASSIGNMENT, course.training_file, HIDDEN, INBOX, *own_code.FOLDERS) for path in _walk(course.folder / name)
+            path
+            for name in (ASSIGNMENT, course.training_file, HIDDEN, INBOX, *own_code.FOLDERS)
+            for path in _walk(course.folder / name)
         ):
             if not (path.is_file() or (path.is_dir() and _is_followed(path, course.folder))):
                 left_out += [path] if os.path.lexists(path) else []

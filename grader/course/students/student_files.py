@@ -4,9 +4,8 @@ from sqlalchemy import select
 
 from grader.course.editions import task_of
 from grader.course.own_code import kit_of
-from grader.course.store.schema import Settings
 from grader.course.store.database import Database, get_blob
-from grader.course.store.schema import Student, Submission
+from grader.course.store.schema import Settings, Student, Submission
 from grader.errors import InputError
 from grader.files.zip_writing import zipped
 from grader.kit import PLACEHOLDER, students_wheel

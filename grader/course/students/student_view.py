@@ -20,7 +20,6 @@ from grader.course.store.schema import Job, JobState, Settings, Source, StoredPr
 from grader.course.students.allowance import allowance_at
 from grader.course.students.handing_in import why_refused
 from grader.results import DryRun, Learned, Stage
-from grader.scoring.steps import Steps
 from grader.terms import Kind
 
 

@@ -22,7 +22,9 @@ def kit_files(task: Task, student: str) -> dict[str, bytes]:
     readme = jinja2.Template(_README.read_text("utf-8"), undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
     stem = f"{rules.hand_in.name}_{student}"
     texts = {
-        "README.md": readme.render(task=task, rules=rules, words=task.words(rules), stem=stem, anonymous=student == PLACEHOLDER),
+        "README.md": readme.render(
+            task=task, rules=rules, words=task.words(rules), stem=stem, anonymous=student == PLACEHOLDER
+        ),
         "assignment.toml": rules.to_toml(),
         f"{stem}.py": skeleton(rules),
     }

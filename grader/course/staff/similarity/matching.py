@@ -1,6 +1,5 @@
 """Fingerprints each counted hand-in with copydetect, and finds who shares the most."""
 
-from grader.course.own_code import kit_of
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from grader.assignment import Assignment
 from grader.course.editions import task_of
+from grader.course.own_code import kit_of
 from grader.course.staff.browsing import code_of
 from grader.course.store.database import Database, get_blob
 from grader.course.store.schema import Entry, Settings, Student, Submission
