@@ -104,7 +104,7 @@ def site_address(base_url: str) -> str:
     except ValueError:
         is_site = False
     if not is_site or set(base_url) & set("?# ") or not base_url.isprintable():
-        raise InputError(f"{base_url!r} is not the address of a site. Write it like https://hw4.example.edu.")
+        raise InputError(f"{base_url!r} is not the address of a site. Write it like https://forecasts.example.edu.")
     return base_url.rstrip("/")
 
 

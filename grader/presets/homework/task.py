@@ -132,11 +132,7 @@ class Homework(Task):
         return kit.kit_files(self.assignment, self.training, self.simulated, student)
 
     def reference(self) -> bytes:
-        if not shipped.REFERENCE.is_dir():
-            raise InputError(
-                "This is the students' copy of the grader. It has no reference solution, so it runs no course."
-            )
-        files, _ = unpack(zip_folder(shipped.REFERENCE), Limits())
+        files, _ = unpack(zip_folder(shipped.solution("hand_in")), Limits())
         name = self.assignment.hand_in.name
 
         def renamed(text: bytes) -> bytes:
