@@ -51,7 +51,7 @@ class Surroundings:
         state, lost = pickling.dumps((model, kept), shared)
         files, too_large = self._written(room_for_files)
         around = pickle.dumps((files, os.getcwd(), sys.path, self._module_names()))
-        left_out = [f"a {name}" for name in sorted(set(lost))] + [f"the file {path}" for path in too_large]
+        left_out = [f"an object of type {name}" for name in sorted(set(lost))] + [f"the file {path}" for path in too_large]
         return zlib.compress(state, _FASTEST), zlib.compress(around, _FASTEST), left_out
 
     def restore(self, state: bytes, around: bytes) -> Any:

@@ -1,5 +1,6 @@
 """Pickles whatever a student keeps. Only a sandbox ever loads the result."""
 
+import importlib
 import io
 import pickle
 import sys
@@ -26,7 +27,7 @@ class _Lost:
         self._what = what
 
     def _refuse(self, *_: Any, **__: Any) -> Any:
-        raise NotSaved(f"it uses a {self._what} from fit, and such an object cannot be saved")
+        raise NotSaved(f"it uses an object that could not be saved, {self._what}")
 
     __getattr__ = __call__ = __getitem__ = __iter__ = __next__ = __len__ = __enter__ = __exit__ = _refuse
 
@@ -39,7 +40,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc,unused-ignore]
         # Or a lambda would get a copy of its module's globals, and miss their later changes.
         self.globals_ref.update({id(value): value for value in shared.values() if type(value) is dict})
         self._used_cuda = "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
-        self._keras = getattr(sys.modules.get("keras.src.saving.keras_saveable"), "KerasSaveable", ())
+        self._keras = _class_if_imported("keras.src.saving.keras_saveable", "KerasSaveable")
+        self._traced = _class_if_imported("tensorflow.python.types.core", "PolymorphicFunction")
 
     def persistent_id(self, value: Any) -> Optional[Hashable]:
         if self._used_cuda and type(value) is str and value.partition(":")[0] == "cuda":
@@ -52,13 +54,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc,unused-ignore]
         try:
             if isinstance(value, self._keras):
                 return _reduce_keras(value)
+            if isinstance(value, self._traced):
+                return _trace_again, (value.python_function, value.input_signature)
             reducer = self.dispatch_table.get(type(value))
             return reducer(value) if reducer else value.__reduce_ex__(self.proto)
         except MemoryError:
             raise
-        except Exception:
+        except Exception as error:
             self.lost.append(type(value).__name__)
-            return _Lost, (type(value).__name__,)
+            return _Lost, (f"of type {type(value).__name__} ({str(error).strip()[:300]})",)
 
 
 class _Unpickler(pickle.Unpickler):
@@ -85,6 +89,14 @@ def dumps(value: Any, shared: Shared) -> Tuple[bytes, List[str]]:
 def loads(content: bytes, shared: Shared) -> Any:
     """What was on a GPU comes back on the CPU."""
     return _Unpickler(content, shared).load()
+
+
+def _class_if_imported(module: str, name: str) -> Any:
+    return getattr(sys.modules.get(module), name, ())
+
+
+def _trace_again(function: Callable[..., Any], signature: Any) -> Any:
+    return importlib.import_module("tensorflow").function(function, signature)
 
 
 def _storage_on_the_cpu(content: bytes) -> Any:
@@ -116,6 +128,6 @@ def _rebuild_keras(rebuild: Callable[..., Any], arguments: Any, named: Dict[str,
     def noted(code: Any, **_: Any) -> Any:
         return lambdas[code if isinstance(code, int) else code[0]]
 
-    custom = sys.modules["keras"].saving.custom_object_scope(named)
+    custom = importlib.import_module("keras").saving.custom_object_scope(named)
     with custom, patch.object(sys.modules["keras.src.utils.python_utils"], "func_load", noted):
         return rebuild(*arguments)

@@ -103,7 +103,7 @@ KERAS = model(
         def call(self, x):
             return 2 * x
     half = history["load"].mean() / 2
-    shift = keras.layers.Lambda(lambda x: keras.ops.zeros_like(x) + half, output_shape=(1,))
+    shift = keras.layers.Lambda(lambda x: keras.ops.multiply(x, 0) + half, output_shape=(1,))
     self.net = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1), shift, Twice()])
     self.net.compile("sgd", lambda y, p: (y - p) ** 2)
     self.log = self.net.fit(history[["open"]], history["load"], verbose=0)
