@@ -51,7 +51,7 @@ class Surroundings:
         state, lost = pickling.dumps((model, kept), shared)
         files, too_large = self._written(room_for_files)
         around = pickle.dumps((files, os.getcwd(), sys.path, self._module_names()))
-        left_out = [f"an object of type {name}" for name in sorted(set(lost))] + [f"the file {path}" for path in too_large]
+        left_out = sorted(set(lost)) + [f"the file {path}" for path in too_large]
         return zlib.compress(state, _FASTEST), zlib.compress(around, _FASTEST), left_out
 
     def restore(self, state: bytes, around: bytes) -> Any:
@@ -86,7 +86,10 @@ class Surroundings:
         """The rest is taken from the next import: code, markers like `object()`, and what cannot be saved whole."""
         is_code = isinstance(value, (type, types.ModuleType)) or inspect.isroutine(value) or type(value) is object
         is_code = is_code or inspect.isdatadescriptor(value) or (callable(value) and hasattr(value, "__wrapped__"))
-        return not is_code and not pickling.dumps(value, self._namespaces())[1]
+        try:
+            return not is_code and not pickling.dumps(value, self._namespaces())[1]
+        except pickle.PicklingError:
+            return False
 
     def _written(self, room: int) -> Tuple[Dict[str, Any], List[str]]:
         """A folder's content is None. The smallest files get the room."""

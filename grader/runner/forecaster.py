@@ -4,6 +4,8 @@ import json
 import sys
 from typing import Any, Callable, Dict, List
 
+from . import pickling_keras
+from .compat.patching import when_imported
 from .fitted import Surroundings, files_now
 from .forecasts import NotForecasts, as_forecasts
 from .history import History
@@ -19,6 +21,7 @@ class Forecaster(Script):
         self, program: Dict[str, Any], setup_seconds: float, slow: List[int], seed: int
     ) -> Dict[str, Any]:
         files = files_now()
+        when_imported("keras", pickling_keras.note_arguments)
         # Pickle would take a dot in the module's name for a package.
         file = program["file"].replace(".", "_", program["file"].count(".") - 1)
         imported = super().import_program(dict(program, file=file), setup_seconds, slow, seed)

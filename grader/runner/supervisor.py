@@ -18,7 +18,7 @@ from .serving import answer
 from .workdir import Folder
 
 _SAFE_TO_FORK = ("IPython", "matplotlib", "mpl_toolkits", "pylab", "scipy", "seaborn", "sklearn", "statsmodels", "tqdm")
-_FRAMEWORKS = (("tensorflow", "keras"), ("torch",), ("lightgbm",))
+_FRAMEWORKS = (("tensorflow", "keras"), ("torch",))
 _REPORTED = ("tensorflow", "keras", "numpy", "pandas")
 _REPORTED_WITHOUT_KERAS = (*_REPORTED, "torch", "lightgbm", "sklearn", "statsmodels")
 
@@ -42,7 +42,7 @@ class Supervisor(Folder):
         when_imported("torch", lambda torch: setattr(torch.backends.cudnn, "allow_tf32", False))
         for name in ("keras", "h5py", "pandas") if keras else ("pandas",):
             importlib.import_module(name)
-        early = _SAFE_TO_FORK + (() if keras else _only_framework(sources))
+        early = _SAFE_TO_FORK + (() if keras else ("lightgbm", *_only_framework(sources)))
         for module, members in _imported_by(sources):
             if module.split(".")[0] in early:
                 with contextlib.suppress(Exception, SystemExit):  # The worker meets it again, as the student's.

@@ -76,18 +76,23 @@ def run_bare(student, epochs):
 
 
 def run_otter(students, epochs, jobs):
+    course = prices()
+    files = {TRAINING_FILE: course.training.content, "hidden.csv": write_days(course.hidden.public + course.hidden.private)}
+    sources = {student: submission.source(student, epochs) for student in students}
+    return time_otter(sources, files, _TRAIN + _OTTER_TEST, KINDS, jobs)
+
+
+def time_otter(sources, files, test, kinds, jobs):
     """The seconds of one `otter run` for each student, `jobs` at once on as many cores. Setting up is not timed."""
     python, environment = _runtime()
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         environment |= {"HOME": name, "PYTHONPATH": str(home / "packages")}
         otter = [*on_cores(jobs), python, "-m", "otter"]
-        _set_up_otter(home, otter, environment)
-        for student in students:
+        _set_up_otter(home, otter, environment, files, test)
+        for student, source in sources.items():
             (home / student).mkdir()
-            (home / student / f"hw4_{student}.ipynb").write_text(
-                submission.notebook(submission.source(student, epochs))
-            )
+            (home / student / f"hw4_{student}.ipynb").write_text(submission.notebook(source))
 
         def run(student):
             folder = home / student
@@ -96,22 +101,21 @@ def run_otter(students, epochs, jobs):
             _, done = timed(command, cwd=folder, env=environment | own)
             assert (folder / "losses.json").exists(), done.stdout + (folder / "results.json").read_text()
             losses = json.loads((folder / "losses.json").read_text())
-            assert all(0 < losses[kind] < math.inf for kind in KINDS), losses
+            assert all(0 < losses[kind] < math.inf for kind in kinds), losses
 
-        print(f"Otter-Grader has {len(students)} notebooks.", file=sys.stderr)
+        print(f"Otter-Grader has {len(sources)} notebooks.", file=sys.stderr)
         start = time.monotonic()
         with ThreadPoolExecutor(jobs) as pool:
-            list(pool.map(run, students))
+            list(pool.map(run, sources))
         return time.monotonic() - start
 
 
-def _set_up_otter(home, otter, environment):
+def _set_up_otter(home, otter, environment, files, test):
     pins = Path(__file__).with_name("otter.txt")
     uv = [find_uv_bin(), "pip", "install", "--python", sys.executable, "--compile-bytecode", "--no-deps"]
     timed([*uv, "--target", home / "packages", "-r", pins])
-    course = prices()
-    (home / TRAINING_FILE).write_bytes(course.training.content)
-    (home / "hidden.csv").write_bytes(write_days(course.hidden.public + course.hidden.private))
+    for name, content in files.items():
+        (home / name).write_bytes(content)
     (home / "tests").mkdir()
-    (home / "tests/losses.py").write_text(_TRAIN + _OTTER_TEST)
-    timed([*otter, "generate", TRAINING_FILE, "hidden.csv"], cwd=home, env=environment)
+    (home / "tests/losses.py").write_text(test)
+    timed([*otter, "generate", *files], cwd=home, env=environment)

@@ -98,15 +98,25 @@ import statsmodels.formula.api as smf
 )
 KERAS = model(
     fit="""
-    import keras
-    class Twice(keras.layers.Layer):
+    import keras, numpy as np
+    class Times(keras.layers.Layer):
+        def __init__(self, factor):
+            super().__init__()
+            self.factor = factor
         def call(self, x):
-            return 2 * x
+            return self.factor * x
+    class Net(keras.Model):
+        def __init__(self, body):
+            super().__init__()
+            self.body, self.last = body, keras.layers.Dense(1, use_bias=False)
+        def call(self, x):
+            return self.last(self.body(x))
     half = history["load"].mean() / 2
     shift = keras.layers.Lambda(lambda x: keras.ops.multiply(x, 0) + half, output_shape=(1,))
-    self.net = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1), shift, Twice()])
+    self.net = Net(keras.Sequential([keras.Input((1,)), shift, Times(np.array(2.0))]))
     self.net.compile("sgd", lambda y, p: (y - p) ** 2)
     self.log = self.net.fit(history[["open"]], history["load"], verbose=0)
+    self.net.last.set_weights([np.ones((1, 1))])
     """,
     predict='return self.net(future[["open"]].to_numpy(float))',
 )

@@ -73,7 +73,7 @@ class Attempt:
             self.slow, self.device = imported.slow, "GPU:0" if model.fit().on_gpu else "CPU:0"
             on_stage(Stage.REHEARSING.of(self._kind))
             saved, left_out = model.save()
-            self._left_out = f" These could not be saved: {listed(left_out)}." * bool(left_out)
+            self._left_out = f" These objects could not be saved: {listed(left_out)}." * bool(left_out)
             plan = self._bundle.plan.model_copy(update={"slow": {self._kind: self.slow}})
             self._bundle = replace(self._bundle, plan=plan, saved={self._kind: saved})
             return np.concatenate(list(islice(self._walk(model), _BLOCKS)))
