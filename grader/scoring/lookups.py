@@ -13,9 +13,10 @@ RUN, SHORTEST_RUN = 12, 6
 _LEAST_SURPRISE = 44
 """Bits. A run that is likelier than this could stand in any large table, or be an honest forecast."""
 _MOST_COLUMNS = 12
-_PIECE_BYTES, _OVERLAP_BYTES = 1 << 22, 1 << 13
+_PIECE_BYTES, _OVERLAP_BYTES = 1 << 20, 1 << 13
+_WEIGHTS = np.random.RandomState(0).randint(2**64, size=RUN, dtype=np.uint64)
 _NUMBER = re.compile(rb"(?<![\w.:/-])-?\d{1,40}(?:\.\d+)?(?:[eE][+-]?\d\d?)?(?![\d:/-])")
-_DECIMAL_COMMA = re.compile(rb"(?<=\d),(?=\d+[;\t\"\r\n])")
+_DECIMAL_COMMA = re.compile(rb"(?<=\d),(?=\d+(?:[eE][+-]?\d+)?[;\t\"\r\n])")
 
 
 def holds_a_run(files: Iterable[bytes], hidden: Floats, known: Floats) -> bool:
@@ -26,31 +27,37 @@ def holds_a_run(files: Iterable[bytes], hidden: Floats, known: Floats) -> bool:
     tick = _tick(hidden)
     ticks, seen = _ticks(hidden, tick), _ticks(known, tick)
     telling = _surprise(hidden, known, tick, length) >= _LEAST_SURPRISE * length / RUN
-    telling &= ~np.isin(_hashes(ticks, 1, length), _hashes(seen, 1, length))
-    wanted = np.concatenate([_hashes(ticks, 1, length)[telling], _hashes(ticks[::-1], 1, length)[telling[::-1]]])
-    low, high = hidden.min() - tick, hidden.max() + tick
+    runs = sliding_window_view(ticks, length)[telling]
+    if len(known) >= length:
+        runs = runs[~np.isin(_hashes(runs), _hashes(sliding_window_view(seen, length)))]
+    wanted, low, high = _hashes(np.concatenate([runs, runs[:, ::-1]])), hidden.min() - tick, hidden.max() + tick
     for content in files if wanted.size else ():
         for start in range(0, len(content), _PIECE_BYTES):
-            for numbers, columns in _readings(content[start : start + _PIECE_BYTES + _OVERLAP_BYTES]):
+            for numbers in _readings(content[start : start + _PIECE_BYTES + _OVERLAP_BYTES]):
                 with np.errstate(invalid="ignore"):
-                    inside = (numbers >= low) & (numbers <= high)
-                    found = _ticks(numbers[inside], tick)
-                if _has_run(found, ticks, wanted, length, 1):
-                    return True
-                # In a table, the other columns' numbers keep a run's values equally far apart.
-                every = np.zeros(len(numbers), np.uint64)
-                every[inside] = found
-                if inside.sum() >= length and _has_run(every, ticks, wanted, length, columns):
+                    places = np.flatnonzero((numbers >= low) & (numbers <= high))
+                found = _ticks(numbers[places], tick)
+                is_hidden = np.isin(found, ticks)
+                if _has_run(places[is_hidden], found[is_hidden], wanted, length):
                     return True
     return False
 
 
-def _has_run(
-    found: NDArray[np.uint64], ticks: NDArray[np.uint64], wanted: NDArray[np.uint64], length: int, columns: int
-) -> bool:
-    if np.isin(found, ticks[ticks != 0]).sum() < SHORTEST_RUN // 2:
+def _has_run(places: NDArray[np.intp], ticks: NDArray[np.int64], wanted: NDArray[np.uint64], length: int) -> bool:
+    """Of the numbers that are some hidden value. A run's follow each other, or stand a table's width apart."""
+    if len(places) < length:
         return False
-    return any(np.isin(_hashes(found, apart, length), wanted).any() for apart in range(1, columns + 1))
+    which = np.full(places[-1] + length * _MOST_COLUMNS, -1)
+    which[places] = np.arange(len(places))
+    changes = np.flatnonzero(np.diff(ticks)[: len(ticks) - length + 1])
+    candidates = [ticks[changes[:, None] + np.arange(length)]]
+    for apart in range(2, _MOST_COLUMNS + 1):
+        # A run that starts with a change, so that a stretch of zeros is passed over at once.
+        starts = places[ticks != ticks[which[places + apart]]]
+        for step in range(1, length):
+            starts = starts[which[starts + step * apart] >= 0]
+        candidates.append(ticks[which[starts[:, None] + apart * np.arange(length)]])
+    return any(np.isin(_hashes(runs), wanted).any() for runs in candidates)
 
 
 def _tick(values: Floats) -> float:
@@ -75,25 +82,20 @@ def _surprise(hidden: Floats, known: Floats, tick: float, length: int) -> Floats
     return np.asarray(sliding_window_view(bits, length).sum(axis=1) * is_varied)
 
 
-def _readings(piece: bytes) -> Iterator[tuple[NDArray[np.number], int]]:
-    """Numbers, and how many columns they may stand in."""
+def _readings(piece: bytes) -> Iterator[NDArray[np.number]]:
     if b"\0" not in piece:
         for text in {piece, _DECIMAL_COMMA.sub(b".", piece)}:
-            yield np.array([float(number) for number in _NUMBER.findall(text)]), _MOST_COLUMNS
+            yield np.array([float(number) for number in _NUMBER.findall(text)])
     if b"\0" in piece or not piece.isascii():
         for kind, size in (("f", 4), ("f", 8), ("i", 4), ("i", 8)):
             for offset in range(min(size, len(piece))):
-                yield np.frombuffer(piece, f"<{kind}{size}", (len(piece) - offset) // size, offset), 0
+                yield np.frombuffer(piece, f"<{kind}{size}", (len(piece) - offset) // size, offset)
 
 
-def _ticks(values: NDArray[np.number], tick: float) -> NDArray[np.uint64]:
+def _ticks(values: NDArray[np.number], tick: float) -> NDArray[np.int64]:
     # Not rounded at the half, on which many values lie and which float32 misses to either side.
-    ticks = np.floor(values.astype(np.float64) / tick + 0.5317)
-    return np.clip(ticks, -(2.0**62), 2.0**62).astype(np.int64).view(np.uint64)
+    return np.clip(np.floor(values.astype(np.float64) / tick + 0.5317), -(2.0**62), 2.0**62).astype(np.int64)
 
 
-def _hashes(ticks: NDArray[np.uint64], apart: int, length: int) -> NDArray[np.uint64]:
-    hashes = np.zeros(max(len(ticks) - (length - 1) * apart, 0), np.uint64)
-    for place in range(length):
-        hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + ticks[place * apart :][: len(hashes)]
-    return hashes
+def _hashes(runs: NDArray[np.int64]) -> NDArray[np.uint64]:
+    return np.asarray(runs.astype(np.uint64) @ _WEIGHTS[: runs.shape[1]])

@@ -12,7 +12,8 @@ from grader.files.sheet_reading import shown
 _OFFSET = r"^(.*:\d\d(?:\.\d+)?(?: [AP]M)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 _QUARTER = r"^(\d{4})[- ]?[Qq]([1-4])$"
 _NUMBER = {
-    mark: rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '\xa0\u202f]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+    mark: rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '\xa0\u202f]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    r"(?:[eE][+-]?\d+)?"
     for mark, group in (".,", ",.")
 }
 
@@ -25,14 +26,14 @@ def refuse_first(name: str, cells: pd.Series, bad: pd.Series, problem: str) -> N
 
 def read_times(name: str, cells: pd.Series, time_format: str) -> tuple[pd.Series, pd.Series | None]:
     """The times as a clock showed them, and how far that was ahead of UTC if the file says so."""
-    refuse_first(name, cells, cells.isna(), "is no time. Every row needs one.")
+    refuse_first(name, cells, cells.isna(), "is no time. Give the row one, or take it out.")
     offsets = None
     if (has_offset := cells.str.contains(r":\d\d.*(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$")).any():
         refuse_first(name, cells, ~has_offset, "has no offset from UTC, which other rows have.")
         parts = cells.str.extract(_OFFSET)
         refuse_first(name, cells, parts[0].isna(), "is no time.")
         offsets = parts[1].map({text: _offset(text) for text in parts[1].unique()})
-        cells = parts[0].rename(cells.name)
+        cells = parts[0].rename(str(cells.name))
     if not time_format:
         cells = cells.str.replace(_QUARTER, lambda it: f"{it[1]}-{3 * int(it[2]) - 2:02}", regex=True)
     formats = [time_format.replace("%z", "").strip()] if time_format else _formats_of(cells.iloc[0])
@@ -59,7 +60,7 @@ def offsets_in(zone: str, name: str, times: pd.Series) -> pd.Series:
         raise InputError(f'There is no time zone {shown(zone)}. Write one like "Europe/Paris".') from error
     local = times.dt.tz_localize(clock, ambiguous=~times.duplicated().to_numpy(), nonexistent="NaT")
     refuse_first(name, times, local.isna(), f"never was in {zone}, where the clocks went forward. Is the zone right?")
-    return times - local.dt.tz_convert(None)
+    return pd.Series(times - local.dt.tz_convert(None))
 
 
 def fits(cells: pd.Series) -> dict[str, pd.Series]:
@@ -76,7 +77,7 @@ def _formats_of(first: str) -> list[str]:
         return ["ISO8601"]
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # That the other order was taken.
         guesses = {guess_datetime_format(first, dayfirst=order) for order in (True, False)}
-    return sorted(it for it in guesses if it and "%Y" in it and "%Z" not in it) or ["ISO8601"]
+    return sorted(it for it in guesses if it and "%Y" in it and "%Z" not in it) or ["%b %Y", "%B %Y"]
 
 
 def _offset(text: str) -> pd.Timedelta:

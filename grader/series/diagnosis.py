@@ -49,8 +49,8 @@ def _mends(made: Floats, table: Table, part: slice, steps: Steps, noun: str) -> 
     offset = float((made - truth).mean())
     slope = float(np.cov(made, truth)[0, 1] / made.var(ddof=1)) if np.ptp(made) else 0.0
     rescaled = truth.mean() + slope * (made - made.mean())
-    # An offset is a wrong scale's side effect, unless it explains nearly as much.
-    if slope > 0 and np.std(rescaled - truth) < _MENDED * np.std(made - truth):
+    # Rescaling must beat both a mere shift and a constant, to which it would bring any noise.
+    if slope > 0 and np.std(rescaled - truth) < _MENDED * min(np.std(made - truth), np.std(truth)):
         yield (
             Cause.WRONG_SCALE,
             f"The wrong scale: the forecasts move {1 / slope:.3g} times as far as they should.",

@@ -50,7 +50,7 @@ def read_series(path: Path, declared: Series, numeric: Sequence[str] = (), text:
         times = times - offsets.loc[times.index] + pd.Timedelta(minutes=ahead)
         notes.append(f"All times are given at UTC{ahead / 60:+g}, without summer time.")
     numbers, words = ([column_in(cells, it, path.name) for it in names] for names in ((target, *numeric), text))
-    rows = _typed(cells.drop(columns=[time, *words]), sheet, declared.decimal, numbers)
+    rows = _typed(cells.drop(columns=[time, *words]), sheet, declared.decimal, numbers, notes)
     rows = pd.concat([rows, cells[words], times.rename(time)], axis=1)[list(cells)].sort_values(time, kind="stable")
     if repeats := int(rows.duplicated().sum()):
         notes.append(f"Dropped {count(repeats, 'row')} that stood twice.")
@@ -102,7 +102,10 @@ def _cells(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
     return cells[named].dropna(how="all"), ["Left out the columns that have no name."] * bool(has_nameless)
 
 
-def _typed(cells: pd.DataFrame, sheet: Sheet, declared_mark: str, numeric: Sequence[str]) -> pd.DataFrame:
+def _typed(
+    cells: pd.DataFrame, sheet: Sheet, declared_mark: str, numeric: Sequence[str], notes: list[str]
+) -> pd.DataFrame:
+    """Adds to `notes`."""
     fitting = {column: fits(cells[column]) for column in cells.columns}
     marks = {column: [mark for mark, fit in by_mark.items() if fit.all()] for column, by_mark in fitting.items()}
     # A column that only one mark suits speaks for the others.
@@ -110,9 +113,13 @@ def _typed(cells: pd.DataFrame, sheet: Sheet, declared_mark: str, numeric: Seque
     typed = {}
     for column, found in marks.items():
         texts = cells[column]
-        if not found and column in numeric:
+        if not found:
             bad = ~max(fitting[column].values(), key=lambda fit: fit.sum())
-            refuse_first(sheet.name, texts, bad, "is no number. Leave a missing value blank.")
+            refuse_first(sheet.name, texts, bad & (column in numeric), "is no number. Leave a missing value blank.")
+            if 2 * bad.sum() < texts.count():
+                notes.append(
+                    f"Read {shown(column)} as text, because row {bad.idxmax()} has {shown(texts[bad].iloc[0])}."
+                )
         if len(found) > 1 and len(proven) == 1:
             found = list(proven)
         elif len(found) > 1:

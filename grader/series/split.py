@@ -123,8 +123,9 @@ def _regular(
     if length > min(2 * len(observed), MOST.rows):
         widest = int(np.diff(places).argmax())
         raise InputError(
-            f"{name} has a target for {len(observed):,} of its {count(length, step.noun)}. A series needs one for half, "
-            f"and {MOST.rows:,} rows at most. The longest gap is from {times[widest]} to {times[widest + 1]}."
+            f"{name} has a target for {len(observed):,} of its {count(length, step.noun)}. A series needs one "
+            f"for half, and has {MOST.rows:,} rows at most. "
+            f"The longest gap is from {times[widest]} to {times[widest + 1]}."
         )
     rows = rows.set_axis(places.astype(int)).reindex(range(length))
     is_inserted = rows.drop(columns=series.time).isna().all(axis=1).to_numpy()

@@ -41,7 +41,7 @@ class Step:
         is_fixed = usual % _SECONDS["W"] == 0 and not (gaps % usual).any()
         if usual >= _SHORTEST_MONTH and not is_fixed and (months := _commonest(np.diff(_months(times)))):
             return next(cls(months // size, unit) for unit, size in _MONTHS.items() if months % size == 0)
-        if usual == _DAY and len(times) > 2 * _WORKING_WEEK and times.dayofweek.max() < _WORKING_WEEK:
+        if usual == _DAY and len(times) > 2 * _WORKING_WEEK and times.day_of_week.max() < _WORKING_WEEK:
             return cls(1, "B")
         return next(cls(usual // size, unit) for unit, size in _SECONDS.items() if usual % size == 0)
 
@@ -80,7 +80,7 @@ class Step:
         if self.unit in _SECONDS:
             made = pd.DatetimeIndex(first.to_datetime64() + ahead.astype("timedelta64[s]"))
         elif self.unit == "B":
-            made = pd.DatetimeIndex(np.busday_offset(first.date(), ahead)) + (first - first.normalize())
+            made = pd.DatetimeIndex(np.busday_offset(np.datetime64(first.date()), ahead)) + (first - first.normalize())
         else:
             day = 31 if times.is_month_end.all() else first.day
             made = pd.DatetimeIndex([first + pd.DateOffset(months=int(months), day=day) for months in ahead])

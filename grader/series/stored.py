@@ -1,6 +1,7 @@
 """A course's own files of a series: plain CSV on a regular clock. In a hidden one, a blank target is not scored."""
 
 import io
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -62,7 +63,9 @@ class Table:
         end, horizon = self.ends[0], self.series.horizon
         wanted = max(_PRACTICE_CYCLES * max(horizon, self.series.season), _PRACTICE_ROWS)
         length = min(wanted, max(int(end * _MOST_PRACTICE), 1))
-        return slice(end - (length - length % horizon or length), end)
+        # A stretch that never changes has no ratio to the naive forecast.
+        last_change = int(np.flatnonzero(np.diff(self.values[:end]))[-1]) + 1
+        return slice(min(end - (length - length % horizon or length), last_change), end)
 
 
 def spelled(times: pd.DatetimeIndex) -> list[str]:
@@ -95,7 +98,7 @@ def read_table(series: Series, files: Sequence[tuple[str, bytes]]) -> Table:
     if (astray := np.flatnonzero(Step.named(series.step).places(times) != np.arange(len(times)))).size:
         row = int(astray[0])
         raise InputError(
-            f"{files[np.searchsorted(ends, row, 'right')][0]}: {times[row]} is not one step after {times[row - 1]}. "
+            f"{files[bisect(ends, row)][0]}: {times[row]} is not one step after {times[row - 1]}. "
             "Keep a row for each time. A blank target in a hidden row is not scored."
         )
     # Code that never met a blank in training must not meet one later.
@@ -127,7 +130,7 @@ def conformed(part: pd.DataFrame, training: pd.DataFrame, name: str) -> pd.DataF
 def _parsed(name: str, content: bytes, series: Series, text: Sequence[str]) -> pd.DataFrame:
     try:
         types = dict.fromkeys([*text, series.time], str)
-        rows = pd.read_csv(io.BytesIO(content), dtype=types, float_precision="round_trip", low_memory=False)
+        rows = pd.read_csv(io.BytesIO(content), dtype=types, low_memory=False)
         if missing := [it for it in (series.time, series.target, *series.known) if it not in rows.columns]:
             raise InputError(f"{name} has no column {shown(missing[0])}. It must be CSV with commas.")
         rows[series.time] = pd.to_datetime(rows[series.time], format="ISO8601", errors="coerce")

@@ -34,7 +34,7 @@ _SAME_THING = 0.99999
 @dataclass(frozen=True, eq=False)
 class SeriesTask(Task):
     TRAINING_FILE = "train.csv"
-    SUSPECT_BELOW = 0.25
+    SUSPECT_BELOW = 1 / 3
 
     training_file: bytes
     table: Table
@@ -135,6 +135,7 @@ class SeriesTask(Task):
             metric=self.assignment.metric,
             block=max(series.horizon, series.season),
             scale=self._seasonal_error() if self.assignment.metric.is_scaled else 1,
+            horizon=series.horizon,
         )
 
     def baselines(self, part: Part) -> dict[Level, Baseline]:

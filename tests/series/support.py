@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+
+from grader.assignment import Assignment
+from grader.presets.series.task import SeriesTask
+from grader.presets.task import HIDDEN_ROLES, File
+
+ROLES = ("training", *HIDDEN_ROLES)
+
+
+def frame(times):
+    random = np.random.RandomState(0)
+    values = (5 * np.sin(np.arange(len(times))) + random.randn(len(times))).round(2)
+    sky = random.choice(["sun", "rain"], len(times))
+    return pd.DataFrame({"when": times, "y": values, "sky": sky, "n": random.randint(9, size=len(times))})
+
+
+def days(count=60):
+    return frame(pd.date_range("2020-01-01", periods=count))
+
+
+def saved(folder, table):
+    path = folder / "series.csv"
+    path.write_text(table if isinstance(table, str) else table.to_csv(index=False), "utf-8")
+    return path
+
+
+def task_of(folder, table, public=6, private=6, **declared):
+    declared = {"time": "when", "target": "y"} | declared
+    return SeriesTask.from_file(saved(folder, table), Assignment(), public, private, **declared)
+
+
+def contents(task):
+    return [task.content(role) for role in ROLES]
+
+
+def reread(task, roles=ROLES):
+    return SeriesTask.read(task.assignment, {role: File(role, task.content(role)) for role in roles})
