@@ -1,10 +1,14 @@
 """The course's own packages, from a name to an import in a sandbox."""
 
 from contextlib import closing
+from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from grader.assignment import Assignment, Training
+from grader.cli import app
 from grader.cli.trial import try_packages
 from grader.errors import InputError
 from grader.pipeline.preview import quick_findings
@@ -103,3 +107,19 @@ def test_the_quick_check_knows_them(module, added, is_missing):
 
 def test_the_card_goes_to_pytorch_only_where_the_course_has_it():
     assert [gpus.framework(added) for added in ((), ["torchdata==1"], ["torch==2"])] == [*["TensorFlow"] * 2, "PyTorch"]
+
+
+def test_the_doctor_tries_a_series_course_with_its_kit_and_packages(backend, monkeypatch, tmp_path):
+    monkeypatch.setenv("GRADER_SANDBOX", backend.name)
+    monkeypatch.setattr("grader.sandbox.probes.CONFINEMENT", {})
+    monkeypatch.chdir(tmp_path)
+    days = [f"{date(2020, 1, 1) + timedelta(day)},{day % 7 + day * day % 5}" for day in range(300)]
+    Path("series.csv").write_text("\n".join(["t,y", *days]))
+    init = "init course --series series.csv --time t --target y --public-steps 30 --private-steps 30 --models A,B"
+    assert CliRunner().invoke(app, [*init.split(), "--packages", *WANTED]).exit_code == 0
+    result = CliRunner().invoke(app, ["doctor", "--course", "course"])
+    assert result.stdout.splitlines()[-2:] == [
+        "ok     python-slugify: version 8.0.4 can be imported",
+        "ok     Kit: trained and scored A, B",
+    ]
+    assert result.exit_code == 0
