@@ -68,6 +68,9 @@ def _mends(made: Floats, table: Table, part: slice, steps: Steps, noun: str) -> 
             < _MENDED * np.abs(made - table.values[rows - lags[0] + 1]).sum()
         ):
             yield Cause.LAG, f"Lag: the forecasts trail the series by about {count(lag, noun)}.", mended
-    if season > 1:
+    cycle = repeated(table, part, season)[table.is_observed[part]]
+    # Forecasts that may follow half of its swing, under their noise, have not missed it.
+    doubt = 2 * made.std() * cycle.std() / np.sqrt(len(made))
+    if season > 1 and np.cov(made, cycle)[0, 1] + doubt < cycle.var() / 2:
         sentence = f"A missed cycle: repeating the last {count(season, noun)} does much better."
-        yield Cause.MISSED_CYCLE, sentence, repeated(table, part, season)[table.is_observed[part]]
+        yield Cause.MISSED_CYCLE, sentence, cycle

@@ -93,7 +93,10 @@ def _series(part_rows):
     hours, random = np.arange(TRAINING_ROWS + 2 * part_rows), np.random.default_rng(0)
     holiday = (hours // 24 % 30 == 0).astype(int)
     load = 100 + 30 * np.sin(hours / 24 * 2 * np.pi) - 20 * holiday + random.normal(0, 5, len(hours))
-    others = {"temperature": random.normal(15, 5, len(hours)).round(1), "sky": random.choice(["dry", "wet"], len(hours))}
+    others = {
+        "temperature": random.normal(15, 5, len(hours)).round(1),
+        "sky": random.choice(["dry", "wet"], len(hours)),
+    }
     times = pd.date_range("2020-01-01", periods=len(hours), freq="h")
     return pd.DataFrame({"time": times, "load": load.round(1), "holiday": holiday, **others})
 
@@ -109,5 +112,7 @@ def _course(sources, part_rows, horizon):
         timed([sys.executable, "-m", "grader.cli", "init", course, "--series", file, *options])
         grade(course)
         for student, source in sources.items():
-            (course / INBOX / f"hw4_{student}.zip").write_bytes(zipped({f"hw4_{student}.ipynb": notebook(source).encode()}))
+            (course / INBOX / f"hw4_{student}.zip").write_bytes(
+                zipped({f"hw4_{student}.ipynb": notebook(source).encode()})
+            )
         yield course

@@ -77,7 +77,10 @@ def run_bare(student, epochs):
 
 def run_otter(students, epochs, jobs):
     course = prices()
-    files = {TRAINING_FILE: course.training.content, "hidden.csv": write_days(course.hidden.public + course.hidden.private)}
+    files = {
+        TRAINING_FILE: course.training.content,
+        "hidden.csv": write_days(course.hidden.public + course.hidden.private),
+    }
     sources = {student: submission.source(student, epochs) for student in students}
     return time_otter(sources, files, _TRAIN + _OTTER_TEST, KINDS, jobs)
 

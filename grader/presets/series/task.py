@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from grader.assignment import Assignment, Series, problems_in
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
+from grader.presets.series import kit
 from grader.presets.task import HIDDEN_ROLES, Baseline, File, Level, Role, Task, Words
 from grader.scoring.diagnosis import Diagnosis
 from grader.scoring.lookups import holds_a_run
@@ -159,13 +160,9 @@ class SeriesTask(Task):
         return self._with(split_added(self.table, path, periods), path)
 
     def kit(self, student: str) -> dict[str, bytes]:
-        from grader.presets.series import kit
-
         return kit.kit_files(self, student)
 
     def reference(self) -> bytes:
-        from grader.presets.series import kit
-
         return kit.reference_zip(self)
 
     def understood(self) -> list[str]:
