@@ -83,7 +83,7 @@ class Grading:
                 self._keys = {it: key for it in RESULTS if (key := getattr(job, it))}
                 if trained := last_trained(session, job).preparation:
                     self._keys["preparation_key"], self._run = trained.key, trained.inputs["run"]
-        self.runtime = self._task.assignment.training.runtime
+        self.training = self._task.assignment.training
         self._sandboxes = Sandboxes(backend, self._task.assignment)
         self._contract = contract_of(self._task.assignment)
 
@@ -249,7 +249,7 @@ class Grading:
         limits = self._task.assignment.limits.model_dump(exclude=set(Limits.HARMLESS))
         own = {"archive": self._archive, "student": self._student, "limits": limits}
         own["hand_in"] = self._task.assignment.hand_in.model_dump(mode="json")
-        return self._common_inputs() | trainer(self.runtime) | own
+        return self._common_inputs() | trainer(self.training.runtime) | own
 
     def _scoring_inputs(self, **particulars: object) -> dict[str, Any]:
         version = {"scoring_version": self._edition.scoring_version}

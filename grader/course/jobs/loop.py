@@ -43,7 +43,7 @@ class _Attempt:
             self._grading = Grading(self._database, self.lease, self._backend, self._note_stage)
             if self._aborted.is_set():
                 raise queue.LeaseLost
-            if self._opened_for and not installs_alike(self._opened_for, self._grading._task.assignment.training):
+            if self._opened_for and not installs_alike(self._opened_for, self._grading.training):
                 raise Fault("The course's runtime or packages were changed after this worker had started.")
             self._grading.run()
         except Exception as error:
