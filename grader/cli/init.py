@@ -41,6 +41,10 @@ def init(
     models: Annotated[str | None, _option("NAME,...", "The classes that each student hands in.", "Model")] = None,
     season: Annotated[int | None, _option("N", "Rows in one cycle.", "by the step", min=1)] = None,
     unit: Annotated[str | None, _option("TEXT", "The target's unit, for the pages.")] = None,
+    step: Annotated[str | None, _option("STEP", "From row to row, such as 15min, h, B or MS.", "by the times")] = None,
+    time_format: Annotated[str | None, _option("FORMAT", "How the times are spelled, such as %d/%m/%Y.")] = None,
+    time_zone: Annotated[str | None, _option("ZONE", "Of times on a clock with daylight saving.")] = None,
+    decimal: Annotated[str | None, _option("SIGN", "A point or a comma, where that is ambiguous.")] = None,
     name: Annotated[str | None, _option("WORD", "As in <name>_<id>.zip.", "hw4, or hw for a series")] = None,
     title: Annotated[str | None, _option("TEXT", "Shown on the board.")] = None,
     report: Annotated[
@@ -70,6 +74,7 @@ def init(
         time=time, target=target, public_steps=public_steps, private_steps=private_steps, horizon=horizon, metric=metric
     )
     of_series |= _given(known=_listed(known), models=_listed(models), season=season, unit=unit)
+    of_series |= _given(step=step, time_format=time_format, time_zone=time_zone, decimal=decimal)
     if stray := of_homework if series else of_series:
         raise InputError(f"{_flags(stray)} {'cannot go with' if series else 'must go with'} --series.")
     rules = _rules(target if series else None, name, title, report, _listed(require), _listed(packages))

@@ -28,7 +28,7 @@ def mark(
 ) -> None:
     """Mark one student's report, or many from a table."""
     from grader.course.changes import COMMAND_LINE
-    from grader.course.grades import marks
+    from grader.course.grades import mark_import
 
     if student and not table:
         _change(course, student, "report", points, comment, clear)
@@ -36,7 +36,7 @@ def mark(
     if student or clear or comment or not table:
         raise InputError("Give a student and their points, or else --from FILE.")
     with opened(course) as database:
-        report = marks.import_marks(database, read_table(table), table.name, COMMAND_LINE, id_column, column)
+        report = mark_import.import_marks(database, read_table(table), table.name, COMMAND_LINE, id_column, column)
     if report.blank:
         say(f"These have no mark in the file, and were left as they are: {', '.join(report.blank)}.", "yellow")
     tell(f"Marked {count(report.marked, 'report')}.")

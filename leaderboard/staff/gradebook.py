@@ -4,7 +4,7 @@ import base64
 
 from flask import Response, g, render_template, request
 
-from grader.course.grades import exports, marks
+from grader.course.grades import exports, mark_import
 from grader.course.snapshot import grades as gradebook
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
@@ -41,7 +41,7 @@ def fill_lms() -> Done:
 
 @form_of(grades, "/grades/marks")
 def import_marks() -> Done:
-    imported = marks.import_marks(auth.database(), *uploaded_table(), actor(), column=typed("column") or None)
+    imported = mark_import.import_marks(auth.database(), *uploaded_table(), actor(), column=typed("column") or None)
     return Done(shown={"imported": imported})
 
 

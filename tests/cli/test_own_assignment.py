@@ -175,6 +175,12 @@ def test_options_that_cannot_serve_make_no_course(tmp_path, option, said):
     assert not (tmp_path / "course").exists()
 
 
+def test_three_models_share_exactly_a_hundred_points(tmp_path):
+    init(tmp_path, "--models=A,B,C")
+    with Course(tmp_path / "course") as opened:
+        assert opened.sync().model_points == {"A": 33.34, "B": 33.33, "C": 33.33}
+
+
 def test_the_homework_takes_another_number_and_no_report(tmp_path):
     run("init", tmp_path, "--name=hw3", "--report=0")
     with Course(tmp_path) as opened:

@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import select
 
 from grader.course.events import events
-from grader.course.grades import marks
+from grader.course.grades import mark_import, marks
 from grader.course.snapshot import snapshot
 from grader.course.staff import decisions
 from grader.course.staff.overview import commonest_findings
@@ -51,11 +51,11 @@ def test_a_mark_needs_a_sane_value_and_an_override_a_reason(course, ids):
 def test_a_table_of_marks_is_taken_whole_or_not_at_all(course, ids):
     for last_row, cause in [("r06002,400", "from 0 to 40"), ("r06009,1", "No student"), ("R06001,31", "another mark")]:
         with pytest.raises(InputError, match=f"row 3: .*{cause}"):
-            marks.import_marks(course.database, f"ID,Mark\nr06001,30\n{last_row}\n".encode(), "marks.csv", "ta")
+            mark_import.import_marks(course.database, f"ID,Mark\nr06001,30\n{last_row}\n".encode(), "marks.csv", "ta")
     assert stored(course) == {}
     content = "Reports\n\n學號;Name;Report;Comment\nR06001;A;17,5;Good\nr06002;B;;\n".encode()
-    assert marks.import_marks(course.database, content, "marks.csv", "ta") == marks.MarksReport(1, ["r06002"])
-    marks.import_marks(course.database, b"r06002,0\n", "marks.csv", "ta")
+    assert mark_import.import_marks(course.database, content, "marks.csv", "ta") == marks.MarksReport(1, ["r06002"])
+    mark_import.import_marks(course.database, b"r06002,0\n", "marks.csv", "ta")
     assert stored(course) == {(ids[0], "report"): 17.5, (ids[1], "report"): 0}
 
 

@@ -191,7 +191,7 @@ def test_pages_follow_the_grading_and_fit_each_screen(course, app, tokens, brows
 
         send(page, scripted_zip("r1", (1.004, 1.01), (1.4, 1.2), log="Epoch 1/2\nEpoch 2/2"))
         work(course)
-        wait_for("#progress", "Both models have a score")
+        wait_for("#progress", "Every model has a score")
         page.locator("summary").press("Enter")
         wait_for("#log", "Epoch 2/2")
         expect(page.get_by_role("img", name="over time")).to_have_count(4)

@@ -181,7 +181,7 @@ def test_from_the_roster_to_the_gradebook(folder, ta_link, sign_in):
     hand_in(one, "s1", handin("s1"))
     hand_in(two, "s2", handin("s2", weights=dict.fromkeys(KINDS, [0.995])))
     for page in (one, two):
-        wait_for_verdict(page, "Both models have a score")
+        wait_for_verdict(page, "Every model has a score")
         expect(page.locator("#results svg").first).to_be_visible()
     for rank, page in enumerate((one, two), 1):
         go_home(page)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from grader.assignment import Assignment
 from grader.course.changes import Change, changing
 from grader.course.grades.points import most_by_item
-from grader.course.roster.enrolment import get_student, student_named
-from grader.course.roster.mark_sheet import read_marks
+from grader.course.roster.enrolment import get_student
 from grader.course.store.database import Database
 from grader.course.store.schema import Entry, Mark, MarkItem, now
 from grader.errors import InputError
@@ -24,13 +23,6 @@ class Seen:
     submission_id: int | None
     points: float | None
     reason: str
-
-
-@dataclass(frozen=True)
-class MarksReport:
-    marked: int
-    blank: list[str]
-    """Rows without a mark, which change nothing."""
 
 
 def parse_item(text: str, rules: Assignment) -> MarkItem:
@@ -54,7 +46,7 @@ def set_mark(
     with changing(database, by, student_id) as change:
         item = parse_item(item, change.settings.rules)
         _require_as_seen(change, student_id, item, seen)
-        return _set(change, student_id, item, points, reason)
+        return record_mark(change, student_id, item, points, reason)
 
 
 def clear_mark(database: Database, student_id: int, item: str, by: str, seen: Seen | None = None) -> bool:
@@ -66,28 +58,6 @@ def clear_mark(database: Database, student_id: int, item: str, by: str, seen: Se
             change.record("cleared a mark", student_id, f"{mark.item}, which was {mark.points:g}")
             change.session.delete(mark)
         return mark is not None
-
-
-def import_marks(
-    database: Database, content: bytes, file_name: str, by: str, id_column: str | None = None, column: str | None = None
-) -> MarksReport:
-    """Report marks from a table. With one bad row, none is taken."""
-    marked: dict[int, tuple[int, float]] = {}
-    blank = []
-    with changing(database, by) as change:
-        for row in read_marks(content, file_name, id_column, column):
-            if not row.points:
-                blank.append(row.id)
-                continue
-            try:
-                student, points = student_named(change.session, row.id), parse_points(row.points)
-                first, earlier = marked.setdefault(student.id, (row.row, points))
-                if earlier != points:
-                    raise InputError(f"{student.label} has another mark in row {first}.")
-                _set(change, student.id, "report", points, row.comment)
-            except InputError as error:
-                raise InputError(f"{file_name}, row {row.row}: {error} No mark was changed.") from error
-    return MarksReport(len(marked), blank)
 
 
 def tidy_reason(reason: str, needed_for: str | None) -> str:
@@ -114,7 +84,7 @@ def _require_as_seen(change: Change, student_id: int, item: MarkItem, seen: Seen
         raise InputError(f"Meanwhile the mark of {seen.points:g} was removed. {again}")
 
 
-def _set(change: Change, student_id: int, item: MarkItem, points: float, reason: str) -> str:
+def record_mark(change: Change, student_id: int, item: MarkItem, points: float, reason: str) -> str:
     most = most_by_item(change.settings.rules)[item]
     if not 0 <= points <= most:
         raise InputError(f"The mark for {item} must be from 0 to {most:g}, not {points:g}. [points] sets the most.")

@@ -91,7 +91,7 @@ def gradebook(students: list[Member], board: Board, rules: Assignment, course_ma
 
 def most_by_item(rules: Assignment) -> dict[MarkItem, float]:
     parts = {"report": rules.points.report, **rules.model_points}
-    return parts | {"total": sum(parts.values())}
+    return parts | {"total": round(sum(parts.values()), 6)}
 
 
 def _grade(student: Member, board: Board, rules: Assignment) -> Grade:

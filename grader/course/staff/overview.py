@@ -23,6 +23,7 @@ _OF_WORK: dict[str, tuple[str, Callable[[Work], object]]] = {
 def groups(students: list[Member], has_report: bool = True) -> dict[str, tuple[str, list[Member]]]:
     """Each with its title."""
     has_roster = any(student.on_roster for student in students)
+    unmarked = [student for student in students if student.work and "report" not in student.marks]
     return {
         "missing": ("Missing", [student for student in students if student.work is None]),
         **{
@@ -30,7 +31,7 @@ def groups(students: list[Member], has_report: bool = True) -> dict[str, tuple[s
             for name, (title, belongs) in _OF_WORK.items()
         },
         "strangers": ("Not on the roster", [student for student in students if has_roster and not student.on_roster]),
-        "unmarked": (
+        **({"unmarked": ("Report not marked", unmarked)} if has_report else {}),
             "Report not marked",
             [it for it in students if has_report and it.work and "report" not in it.marks],
         ),

@@ -61,8 +61,7 @@ class SeriesTask(Task):
             if season is None:
                 cycles, rows = Step.named(series.step).cycles, len(_table(series, path, contents[:1]).rows)
                 series = series.model_copy(update={"season": cycles[0] if cycles and rows >= 2 * cycles[0] else 1})
-            share = max(100 - base.points.report, 0) / len(series.models)
-            points = base.points.model_dump() | {"models": dict.fromkeys(series.models, share)}
+            points = base.points.model_dump() | {"models": _shared(max(100 - base.points.report, 0), series.models)}
             assignment = Assignment.model_validate(base.model_dump() | {"series": series, "points": points})
         except ValidationError as error:
             raise InputError(problems_in(error)) from error
@@ -233,3 +232,9 @@ def _table(series: Series, path: Path, contents: Sequence[bytes]) -> Table:
 def _series_of(assignment: Assignment) -> Series:
     assert assignment.series
     return assignment.series
+
+
+def _shared(points: float, models: Sequence[str]) -> dict[str, float]:
+    """In hundredths, as grades are, so that the shares add up."""
+    share, left = divmod(round(100 * points), len(models))
+    return {name: (share + (place < left)) / 100 for place, name in enumerate(models)}
