@@ -32,9 +32,6 @@ def groups(students: list[Member], has_report: bool = True) -> dict[str, tuple[s
         },
         "strangers": ("Not on the roster", [student for student in students if has_roster and not student.on_roster]),
         **({"unmarked": ("Report not marked", unmarked)} if has_report else {}),
-            "Report not marked",
-            [it for it in students if has_report and it.work and "report" not in it.marks],
-        ),
     }
 
 
