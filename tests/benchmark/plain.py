@@ -108,7 +108,8 @@ def _course(sources, part_rows, horizon):
         file, course = Path(folder, "series.csv"), Path(folder, "course")
         _series(part_rows).to_csv(file, index=False)
         options = f"--time time --target load --known holiday --metric mae --name hw4 --horizon {horizon}".split()
-        options += ["--public-steps", str(part_rows), "--private-steps", str(part_rows)]
+        (reference := Path(folder, "reference.py")).write_text(next(iter(sources.values())))
+        options += ["--reference", reference, "--public-steps", str(part_rows), "--private-steps", str(part_rows)]
         timed([sys.executable, "-m", "grader.cli", "init", course, "--series", file, *options])
         grade(course)
         for student, source in sources.items():
