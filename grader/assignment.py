@@ -1,9 +1,10 @@
 """The rules and limits of assignment.toml. An unknown key is an error."""
 
 import keyword
+import re
 import tomllib
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
@@ -29,6 +30,7 @@ NEVER_DEDUCTED = {
 
 Preset = Literal["homework", "series"]
 
+_TIME = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?")
 _LONGEST_MODEL_NAME = 60
 _NO_MODELS_NAME = ("all", "both", "overall", "report", "total")
 
@@ -143,6 +145,18 @@ class Scoring(Section):
     )
 
 
+def parse_time(text: str) -> datetime:
+    """With the year first, since 01/06/2030 is two dates. A date alone means its end."""
+    if match := _TIME.fullmatch(text.strip()):
+        year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
+        return datetime(year, month, day, *((hour, minute, second) if match[4] else (23, 59, 59)))
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(text.strip()), time(23, 59, 59))
+    with suppress(ValueError):
+        return datetime.fromisoformat(text.strip())
+    raise ValueError('write the year first and the hour out of 24, like "2030-06-01 23:59:59"')
+
+
 class Schedule(Section):
     time_zone: str = Field("Asia/Taipei", description="The zone of the deadline, the daily quotas and all shown times.")
     deadline: datetime | None = Field(
@@ -166,10 +180,11 @@ class Schedule(Section):
     def _ends_with_its_day(cls, value: object) -> object:
         if isinstance(value, int | float):
             raise ValueError('write a date and a time, like "2030-06-01 23:59:59"')
-        if isinstance(value, str):
-            with suppress(ValueError):
-                value = date.fromisoformat(value)
-        return datetime.combine(value, time(23, 59, 59)) if type(value) is date else value
+        return (
+            parse_time(value.isoformat() if isinstance(value, date) else value)
+            if isinstance(value, str | date)
+            else value
+        )
 
     @property
     def zone(self) -> ZoneInfo:
@@ -185,6 +200,10 @@ class Schedule(Section):
 
     def to_local(self, stored: datetime) -> datetime:
         return stored.replace(tzinfo=UTC).astimezone(self.zone)
+
+    def days_after(self, stored: datetime, days: int) -> datetime:
+        """By the course's wall clock, on which a day may have 23 or 25 hours."""
+        return self.to_utc(self.to_local(stored) + timedelta(days=days)) if days else stored
 
 
 class Points(Section):
@@ -310,7 +329,11 @@ def _described(section: Section, table: Table | tomlkit.TOMLDocument, preset: Pr
 def read_assignment(path: Path) -> Assignment:
     try:
         return Assignment.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not saved as UTF-8. In your editor, choose Save As, and the encoding UTF-8."
+        ) from error
+    except (OSError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"Cannot read {path}: {error}") from error
     except ValidationError as error:
         raise InputError(f"{path}: {problems_in(error)}") from error

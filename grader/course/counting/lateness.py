@@ -1,9 +1,9 @@
 """Deadlines, and how late each of a student's submissions is."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
+from itertools import count
 from typing import NamedTuple
 
 from grader.assignment import Schedule
@@ -41,12 +41,12 @@ def days_late(timings: Sequence[Timing], schedule: Schedule, extension: datetime
 
     def own(item: Timing) -> int | None:
         if item.lms_order is None:
-            return _days_after(deadline, item.received_at)
+            return _days_after(schedule, deadline, item.received_at)
         if item.set_by_ta is not None:
             return item.set_by_ta
         # An LMS knows of extensions that we do not.
         if item.lms_late is not False and item.lms_time and (due := deadline or extension):
-            return _days_after(due, schedule.to_utc(datetime.fromisoformat(item.lms_time)))
+            return _days_after(schedule, due, schedule.to_utc(datetime.fromisoformat(item.lms_time)))
         return None if item.lms_late else 0
 
     by_zip: dict[str | None, list[Timing]] = defaultdict(list)
@@ -71,5 +71,7 @@ def days_late(timings: Sequence[Timing], schedule: Schedule, extension: datetime
     return days
 
 
-def _days_after(deadline: datetime | None, moment: datetime) -> int:
-    return max(0, math.ceil((moment - deadline) / timedelta(days=1))) if deadline else 0
+def _days_after(schedule: Schedule, deadline: datetime | None, moment: datetime) -> int:
+    if deadline is None or moment <= deadline:
+        return 0
+    return next(days for days in count((moment - deadline).days) if moment <= schedule.days_after(deadline, days))

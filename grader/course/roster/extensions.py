@@ -1,27 +1,19 @@
 """Giving a student more time."""
 
-import re
 from datetime import UTC, datetime
 
-from grader.assignment import Schedule
+from grader.assignment import Schedule, parse_time
 from grader.course.changes import changing
 from grader.course.roster.enrolment import get_student
 from grader.course.store.database import Database
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
 
-_TIME = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?")
-
 
 def parse_until(text: str, schedule: Schedule) -> datetime:
     """A time typed in the course's zone, as naive UTC. A date alone means the end of that day."""
     try:
-        if match := _TIME.fullmatch(text.strip()):
-            year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
-            moment = datetime(year, month, day, *((hour, minute, second) if match[4] else (23, 59, 59)))
-        else:
-            moment = datetime.fromisoformat(text.strip())
-        return schedule.to_utc(moment)
+        return schedule.to_utc(parse_time(text))
     except (ValueError, OverflowError) as error:
         raise InputError(
             f"{shown(text)} is not a time. Write the year first, like 2031-11-20 or 2031-11-20 18:00."

@@ -56,7 +56,7 @@ def allowance_at(session: Session, student_id: int, moment: datetime) -> Allowan
         return max(0, a_day + given_back - session.scalars(taken).one())
 
     deadline = deadline_of(schedule, extension)
-    open_until = deadline + timedelta(days=schedule.late_days) if deadline else None
+    open_until = schedule.days_after(deadline, schedule.late_days) if deadline else None
     why_shut = None
     # An upload that was whole before the close, and is only being stored after it, is taken.
     if settings.closed_at and not moment < settings.closed_at <= now():

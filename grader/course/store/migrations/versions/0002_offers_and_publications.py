@@ -1,7 +1,9 @@
 """Offers, publications, sign-ins, the learning check and any task. grader/course/upgrade.py finishes it."""
 
-from datetime import datetime
+import math
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 from alembic import op
@@ -28,6 +30,7 @@ def upgrade() -> None:
     for settings in rows["settings"]:
         _keep_lateness(rows, has_deadline=bool(settings["assignment"]["schedule"]["deadline"]))
         if settings["published_at"]:
+            _keep_days_of_24_hours(rows, settings["assignment"]["schedule"])
             first = {"id": 1, "at": settings["published_at"], "actor": "the grader", "rules": settings["assignment"]}
             op.bulk_insert(publications, [first | {"edition_key": settings["final_edition_key"]}])
 
@@ -151,6 +154,31 @@ def _keep_lateness(rows: dict[str, list[dict[str, Any]]], has_deadline: bool) ->
             days = 0
         else:
             continue
-        op.execute(
-            sa.text("UPDATE submissions SET days_late = :days WHERE id = :id").bindparams(days=days, id=item["id"])
-        )
+        _enter_days_late(item["id"], days)
+
+
+def _keep_days_of_24_hours(rows: dict[str, list[dict[str, Any]]], schedule: dict[str, Any]) -> None:
+    """Late days now go by the wall clock. Where daylight saving makes those differ, the published ones are entered."""
+    zone, day = ZoneInfo(schedule["time_zone"]), timedelta(days=1)
+
+    def local(moment: datetime, its_zone: tzinfo) -> datetime:
+        return moment.replace(tzinfo=moment.tzinfo or its_zone).astimezone(zone)
+
+    deadline = [local(datetime.fromisoformat(schedule["deadline"]), zone)] if schedule["deadline"] else []
+    extensions = {it["id"]: [local(it["extension_until"], UTC)] for it in rows["students"] if it["extension_until"]}
+    times = {
+        it["id"]: local(it["received_at"], UTC) for it in rows["submissions"] if it["source"] == "upload" and deadline
+    }
+    for it in rows["attempts"]:
+        if it["submitted_at"] and it["late"] is not False:
+            times[it["submission_id"]] = local(datetime.fromisoformat(it["submitted_at"]), zone)
+    for item in rows["submissions"]:
+        due, moment = max(deadline + extensions.get(item["student_id"], []), default=None), times.get(item["id"])
+        if due and moment:
+            days = math.ceil((moment.astimezone(UTC) - due) / day)
+            if days > 0 and days != math.ceil((moment - due) / day):  # Within one zone, that is by the wall clock.
+                _enter_days_late(item["id"], days)
+
+
+def _enter_days_late(submission: int, days: int) -> None:
+    op.execute(sa.text("UPDATE submissions SET days_late = :days WHERE id = :id").bindparams(days=days, id=submission))

@@ -1,0 +1,47 @@
+from datetime import datetime
+
+import pytest
+
+from grader.assignment import Schedule, read_assignment
+from grader.course.counting.lateness import Timing, days_late
+from grader.course.store.schema import Source
+from grader.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("deadline", "uploaded", "days"),
+    [
+        ("2030-11-02 23:59", "2030-11-03 23:30", 1),
+        ("2030-11-02 23:59", "2030-11-04 00:00", 2),
+        ("2030-03-09 23:59", "2030-03-10 23:59", 1),
+        ("2030-03-09 23:59", "2030-03-11 00:30", 2),
+        ("2030-11-03 01:30", "2030-11-03 01:10-05:00", 1),
+        ("2030-11-03 01:30-05:00", "2030-11-03 01:50-04:00", 0),
+    ],
+)
+def test_late_days_go_by_the_wall_clock(deadline, uploaded, days):
+    schedule = Schedule(time_zone="America/New_York", deadline=deadline)
+    upload = Timing(1, "zip", Source.UPLOAD, schedule.to_utc(datetime.fromisoformat(uploaded)), *[None] * 5)
+    assert days_late([upload], schedule, None) == {1: days}
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ['"2030/06/01 23:59:59"', '"2030.6.1"', '" 2030-06-01 "', '"20300601"', "2030-06-01", "2030-06-01T23:59:59"],
+)
+def test_a_deadline_may_be_spelled_in_any_way_that_has_the_year_first(tmp_path, typed):
+    (tmp_path / "assignment.toml").write_text(f"[schedule]\ndeadline = {typed}")
+    assert read_assignment(tmp_path / "assignment.toml").schedule.deadline == datetime(2030, 6, 1, 23, 59, 59)
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b'[schedule]\ndeadline = "01/06/2030 23:59"', "year first"),
+        *(('title = "第四次作業"'.encode(encoding), "Save As.*UTF-8") for encoding in ("big5", "utf-16")),
+    ],
+)
+def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, content, said):
+    (tmp_path / "assignment.toml").write_bytes(content)
+    with pytest.raises(InputError, match=said):
+        read_assignment(tmp_path / "assignment.toml")
