@@ -1,6 +1,7 @@
 """Keras saves a student's classes and functions by name, and lambdas without their globals. Here they go with it."""
 
 import contextlib
+import functools
 import importlib
 import sys
 import weakref
@@ -9,6 +10,8 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 from .compat.patching import Function, around
 
 _REGISTRY, _UTILS = "keras.src.saving.object_registration", "keras.src.utils.python_utils"
+
+Changes = List[Tuple[Any, str, Any]]
 
 _made_with: "weakref.WeakKeyDictionary[Any, Tuple[Any, Any]]" = weakref.WeakKeyDictionary()
 
@@ -61,7 +64,7 @@ def _reduce(model: Any) -> Any:
         remade.add(type(layer))
         return {"name": layer.name, "made_with": numbered(_made_with[layer])}
 
-    changes = [(cls, "get_config", get_config) for cls in {type(layer) for layer in _made_with}]
+    changes: Changes = [(cls, "get_config", get_config) for cls in {type(layer) for layer in _made_with}]
     changes += [(sys.modules[_REGISTRY], "get_registered_name", note_name)]
     changes += [(sys.modules[_UTILS], "func_dump", lambda function: (numbered(function), None, None))]
     with _changed(changes):
@@ -79,14 +82,14 @@ def _rebuild(rebuild: Function, arguments: Any, named: Dict[str, Any], beside: L
     def func_load(code: Any, **_: Any) -> Any:
         return beside[code if isinstance(code, int) else code[0]]
 
-    changes: List[Tuple[Any, str, Any]] = [(cls, "from_config", classmethod(from_config)) for cls in remade]
+    changes: Changes = [(cls, "from_config", functools.partial(from_config, cls)) for cls in remade]
     changes += [(sys.modules[_UTILS], "func_load", func_load)]
     with importlib.import_module("keras").saving.custom_object_scope(named), _changed(changes):
         return rebuild(*arguments)
 
 
 @contextlib.contextmanager
-def _changed(changes: List[Tuple[Any, str, Any]]) -> Iterator[None]:
+def _changed(changes: Changes) -> Iterator[None]:
     from unittest.mock import patch  # Slow to import.
 
     with contextlib.ExitStack() as stack:
