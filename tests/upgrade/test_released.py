@@ -3,9 +3,11 @@
 import io
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -117,3 +119,13 @@ def test_what_an_upgrade_kept_follows_the_rule_again_when_asked_or_after_an_uplo
         later = upload(course, "s5", (1.9, 1.9))
         work(course)
         assert holds(course)["counted"] == before | {"s6": before["s6"] - 1, "s5": later}
+
+
+def test_a_published_day_of_25_hours_stays_two_days_late(released, tmp_path):
+    late = made_by(released, tmp_path / "course", "published", "sqlite")["counted"]["s8"]
+    with closing(sqlite3.connect(tmp_path / "course/course.db")) as database, database:
+        schedule = "'$.schedule.time_zone', 'America/New_York', '$.schedule.deadline', '2030-11-02T23:59:00'"
+        database.execute(f"UPDATE settings SET assignment = json_set(assignment, {schedule})")
+        database.execute("UPDATE submissions SET received_at = '2030-11-04 04:30:00.000000' WHERE id = ?", [late])
+    with Course(tmp_path / "course") as course:
+        assert [grade.days_late for grade in grades(course.database).grades if grade.student == "s8"] == [2]
