@@ -63,7 +63,8 @@ def _preview(path: Path, rules: "Assignment") -> tuple[bytes | None, "Preview"]:
     seen = preview(name, archive or b"", rules)
     if refusal:
         return None, Preview(seen.student, [], [finding("zip-too-large", refusal)])
-    runnable = all(item.severity != "error" or item in seen.about_id for item in seen.findings)
+    # What concerns one model does not keep the others from running.
+    runnable = all(item.severity != "error" or item.model or item in seen.about_id for item in seen.findings)
     return archive if runnable else None, seen
 
 

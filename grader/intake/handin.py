@@ -1,9 +1,9 @@
 """A student's code, ready for a sandbox."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grader.findings import Finding
-from grader.terms import Keras
+from grader.terms import Keras, Kind
 
 
 @dataclass(frozen=True)
@@ -39,3 +39,5 @@ class HandIn:
     findings: tuple[Finding, ...]
     helpers: tuple[Cell, ...] = ()
     """The code of the modules that the program imports."""
+    classes: dict[Kind, str] = field(default_factory=dict)
+    """Where each model is a class, the student's name for those that the code has."""

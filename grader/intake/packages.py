@@ -60,7 +60,7 @@ def _may_be_the_courses(module: str, training: Training) -> bool:
 
 def _needed(handin: HandIn) -> Iterator[tuple[str, str, int]]:
     """As the runner plans the top level: the program for the demo function, each helper for what is taken from it."""
-    program, wanted = handin.program, {handin.program.function}
+    program, wanted = handin.program, {handin.program.function, *handin.classes.values()}
     modules: list[Sequence[Cell]] = [program.cells, *(list(cells) for _, cells in groupby(handin.helpers, _place))]
     for cells in modules:
         trees = [(cell.place, syntax.parse(cell.source)) for cell in cells]

@@ -8,11 +8,12 @@ from grader.contracts.contract import Prepared
 from grader.contracts.devices import on_any_device
 from grader.contracts.plain.attempt import Attempt
 from grader.contracts.plain.bundle import Bundle, Plan
-from grader.contracts.plain.reading import PlainHandIn, read_handin
+from grader.contracts.plain.reading import read_handin
 from grader.contracts.sandboxes import Sandboxes
 from grader.files.zip_writing import zipped
 from grader.findings import Finding, Rejected, by_importance, finding, merged
 from grader.intake import syntax
+from grader.intake.handin import HandIn
 from grader.intake.report import read_report
 from grader.presets.series.task import SeriesTask
 from grader.results import Environment, OnStage, Preparation
@@ -67,7 +68,7 @@ def _success(run: Attempt) -> tuple[int, ...]:
     return (run.saved is not None,)
 
 
-def _may_use_a_gpu(handin: PlainHandIn) -> bool:
+def _may_use_a_gpu(handin: HandIn) -> bool:
     """Other code need not wait for a card."""
     trees = (syntax.parse(cell.source) for cell in (*handin.program.cells, *handin.helpers))
     packages = {name.partition(".")[0] for node in syntax.nodes(trees) for name in syntax.imported(node)}

@@ -1,7 +1,5 @@
 """The steps from a zip to a HandIn."""
 
-from dataclasses import dataclass, field
-
 from grader.assignment import Assignment
 from grader.contracts.choosing import Candidates
 from grader.contracts.plain.classes import find_classes
@@ -12,18 +10,11 @@ from grader.intake.handin import HandIn, Program
 from grader.intake.required import check_files
 from grader.intake.starter import check_is_own_work, marks_of
 from grader.presets.series.skeleton import skeleton
-from grader.terms import Kind
 
 TRAINING_FILE = "train.csv"
 
 
-@dataclass(frozen=True)
-class PlainHandIn(HandIn):
-    classes: dict[Kind, str] = field(default_factory=dict)
-    """The student's name for each model that the code has."""
-
-
-def read_handin(archive: bytes, student: str, rules: Assignment) -> PlainHandIn:
+def read_handin(archive: bytes, student: str, rules: Assignment) -> HandIn:
     """Raises Rejected where there is nothing to run."""
     files, findings = unpack(archive, rules.limits)
     classes = find_classes(Candidates(files, rules.hand_in.name, student), rules.models)
@@ -37,4 +28,4 @@ def read_handin(archive: bytes, student: str, rules: Assignment) -> PlainHandIn:
         *check_is_own_work(code.trees, marks, own, student),
     ]
     program = Program(classes.source.name, code.cells, next(iter(classes.names.values())), as_at_home=True)
-    return PlainHandIn(code.files, program, (), tuple(merged(findings, rules.models)), code.helpers, classes.names)
+    return HandIn(code.files, program, (), tuple(merged(findings, rules.models)), code.helpers, classes.names)
