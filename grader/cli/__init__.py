@@ -47,6 +47,7 @@ for command in (
     deciding.pick,
     deciding.late,
     people.roster,
+    people.remove,
     people.link,
     people.extend,
     people.merge,

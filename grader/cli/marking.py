@@ -1,5 +1,6 @@
 """`grader mark` and `override`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,8 +8,9 @@ import typer
 
 from grader.cli.opening import opened, student_named
 from grader.cli.options import HERE, AnyStudent, CourseFolder, IdColumn, StudentName
+from grader.cli.previews import DryRun, Yes, approve
 from grader.cli.private_files import read_table
-from grader.cli.terminal import say, tell
+from grader.cli.terminal import tell
 from grader.errors import InputError
 from grader.wording.plural import count
 
@@ -25,20 +27,27 @@ def mark(
     table: Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Many marks, as CSV or xlsx.")] = None,
     id_column: IdColumn = None,
     column: Annotated[str | None, typer.Option(help="The name or number of the marks' column.")] = None,
+    out_of: Annotated[str | None, typer.Option(metavar="POINTS", help="What the table's marks are out of.")] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
 ) -> None:
     """Mark one student's report, or many from a table."""
     from grader.course.changes import COMMAND_LINE
     from grader.course.grades import mark_import
 
+    if not table and (dry_run or out_of):
+        raise InputError("--dry-run and --out-of are for a table of marks, given with --from FILE.")
     if student and not table:
         _change(course, student, "report", points, comment, clear)
         return
     if student or clear or comment or not table:
         raise InputError("Give a student and their points, or else --from FILE.")
     with opened(course) as database:
-        report = mark_import.import_marks(database, read_table(table), table.name, COMMAND_LINE, id_column, column)
-    if report.blank:
-        say(f"These have no mark in the file, and were left as they are: {', '.join(report.blank)}.", "yellow")
+        run = partial(
+            mark_import.import_marks, database, read_table(table), table.name, COMMAND_LINE, id_column, column, out_of
+        )
+        approve(preview := run(dry_run=True), dry_run, yes)
+        report = run(approved=preview)
     tell(f"Marked {count(report.marked, 'report')}.")
 
 

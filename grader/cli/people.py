@@ -1,6 +1,8 @@
-"""`grader roster`, `link`, `extend` and `merge`."""
+"""`grader roster`, `remove`, `link`, `extend` and `merge`."""
 
 import os
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import typer
 
 from grader.cli.opening import opened, student_named
 from grader.cli.options import HERE, LOOPBACK, PORT, AnyStudent, CourseFolder, IdColumn, StudentName
+from grader.cli.previews import DryRun, Yes, approve
 from grader.cli.private_files import free_name, new_private_file, read_table
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
@@ -28,6 +31,8 @@ def roster(
     new_links: Annotated[
         bool, typer.Option("--new-links", help="Replace every student's link, which signs them all out.")
     ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
 ) -> None:
     """Update the class list, and write new students' sign-in links."""
     from grader.course.changes import COMMAND_LINE, changing
@@ -36,18 +41,19 @@ def roster(
 
     url = links.site_address(url)
     with opened(course) as database:
+        run = partial(import_roster, database, read_table(file), file.name, COMMAND_LINE, id_column)
+        preview = run(dry_run=True)
+        replaced = ["Replace every student's link"] * new_links
+        approve(replace(preview, changes=preview.changes + replaced), dry_run, yes)
         out = out or free_name(course / "links.csv")
         with new_private_file(out) as stream:
-            report = import_roster(database, read_table(file), file.name, COMMAND_LINE, id_column)
+            run(approved=preview)
             # The links are shown once, so they take effect only when they are safely on disk.
             with changing(database, COMMAND_LINE) as change:
                 issued = links.issue_missing_in(change, new_links)
                 stream.write(links.links_csv(issued, url))
                 stream.flush()
                 os.fsync(stream.fileno())
-    for note in report.notes:
-        say(note, "yellow")
-    tell(report.summary)
     if not issued:
         out.unlink()
         tell("Nobody needs a new link.")
@@ -57,6 +63,21 @@ def roster(
         say(
             f"The links begin with {url}, which works on this machine only. Replace that with your server's address.",
             "yellow",
+        )
+
+
+def remove(
+    student: StudentName,
+    course: CourseFolder = HERE,
+    undo: Annotated[bool, typer.Option("--undo", help="Put them back, with the link that they had.")] = False,
+) -> None:
+    """Take a student off the roster, and end their link. Their work stays."""
+    from grader.course.changes import COMMAND_LINE
+    from grader.course.roster import removing
+
+    with opened(course) as database:
+        tell(
+            (removing.restore if undo else removing.remove)(database, student_named(database, student).id, COMMAND_LINE)
         )
 
 

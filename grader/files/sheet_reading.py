@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from grader.errors import InputError
@@ -77,12 +78,13 @@ def title_key(title: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", title)).casefold()
 
 
-def read_sheet(content: bytes, name: str, is_header: IsHeader, most: Capacity = _A_CLASS) -> Sheet:
+def read_sheet(content: bytes, name: str, is_header: IsHeader, most: Capacity = _A_CLASS, units: bool = False) -> Sheet:
+    """With `units`, a workbook's number keeps the % or /10 that its format shows."""
     if len(content) > most.mb * 2**20:
         raise InputError(f"{name} is larger than {most.mb} MB, which is too much for {most.holds}.")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f'{name} is an old .xls workbook, or has a password. Save it as .xlsx or as "CSV UTF-8".')
-    read = _read_workbook if is_workbook(content) else _read_csv
+    read = partial(_read_workbook, units=units) if is_workbook(content) else _read_csv
     sheet = read(content, name, is_header, most.rows)
     if not any(cell.strip() for row in sheet.rows for cell in row):
         raise InputError(f"{name} is empty.")
@@ -127,9 +129,9 @@ def _header(rows: list[list[str]], is_header: IsHeader) -> int | None:
     return next((number for number, row in enumerate(rows[:HEADER_WITHIN]) if is_header(row)), None)
 
 
-def _read_workbook(content: bytes, name: str, is_header: IsHeader, most_rows: int) -> Sheet:
+def _read_workbook(content: bytes, name: str, is_header: IsHeader, most_rows: int, units: bool) -> Sheet:
     with worksheets(content, name) as tabs:
-        tables = {tab.title: _rows(tab, name, most_rows) for tab in tabs}
+        tables = {tab.title: _rows(tab, name, most_rows, _with_unit if units else _text) for tab in tabs}
     sheets = [Sheet(name, rows, _header(rows, is_header), worksheet=tab) for tab, rows in tables.items() if rows]
     sheets = [sheet for sheet in sheets if sheet.header is not None] or sheets
     if len(sheets) > 1:
@@ -138,11 +140,11 @@ def _read_workbook(content: bytes, name: str, is_header: IsHeader, most_rows: in
     return sheets[0] if sheets else Sheet(name, [], None)
 
 
-def _rows(tab: Any, name: str, most_rows: int) -> list[list[str]]:
+def _rows(tab: Any, name: str, most_rows: int, text: Callable[[object, str | None], str]) -> list[list[str]]:
     tab.reset_dimensions()  # Some writers record a wrong size.
     rows: list[list[str]] = []
     for number, cells in enumerate(tab.iter_rows()):
-        texts = [_text(cell.value, cell.number_format) for cell in cells]
+        texts = [text(cell.value, cell.number_format) for cell in cells]
         while texts and not texts[-1]:
             texts.pop()
         if texts and (number >= most_rows or len(texts) > MAX_COLUMNS):
@@ -157,6 +159,20 @@ def _text(value: object, number_format: str | None) -> str:
         # A format of zeros is how a spreadsheet keeps an ID's leading ones.
         return str(int(value)).zfill(len(number_format) if number_format and set(number_format) == {"0"} else 0)
     return "" if value is None else str(value)
+
+
+def _with_unit(value: object, number_format: str | None) -> str:
+    if not isinstance(value, int | float):
+        return _text(value, number_format)
+    positive = (number_format or "").partition(";")[0]
+    literal = r'"([^"]*)"|\\(.)'
+    code, words = re.sub(literal, "", positive), "".join(map("".join, re.findall(literal, positive)))
+    if "%" in code:
+        return f"{value * 100:.10g}%"
+    if fraction := re.fullmatch(r"[#?0]+/([1-9]\d*)", code):
+        return f"{value * int(fraction[1]):.10g}/{fraction[1]}"
+    unit = re.search(r"%|/ ?\d+", words)
+    return _text(value, number_format) + (unit[0] if unit else "")
 
 
 def _too_large(name: str, most_rows: int) -> InputError:

@@ -1,9 +1,12 @@
 """The roster, and the links that are made from it."""
 
+from functools import partial
+
 from flask import g, render_template
 from sqlalchemy import func, select
 
-from grader.course.roster import importing
+from grader.course.roster import importing, removing
+from grader.course.roster.enrolment import student_named
 from grader.course.store.schema import Link, Student
 from grader.course.students import links
 from grader.errors import InputError
@@ -19,21 +22,35 @@ from leaderboard.staff.forms import (
     typed,
     uploaded_table,
 )
+from leaderboard.staff.previews import preview_or_confirm
 
 
 @pages.get("/roster")
 def roster_page() -> str:
-    enrolled = select(func.count(Student.id)).where(Student.on_roster)
+    enrolled = select(Student).where(Student.on_roster).order_by(Student.folded_name)
     with auth.database().reading() as session:
-        students = session.scalar(enrolled)
-        unlinked = session.scalar(enrolled.where(~select(Link).where(Link.student_id == Student.id).exists()))
-    return render_template("staff/roster.html", students=students, unlinked=unlinked, issued=_links_issued(), **g.shown)
+        students, removed = session.scalars(enrolled).all(), removing.removed_students(session)
+        unlinked = session.scalars(enrolled.where(~select(Link).where(Link.student_id == Student.id).exists())).all()
+    counts = {"students": len(students), "unlinked": len(unlinked), "issued": _links_issued()}
+    return render_template("staff/roster.html", enrolled=students, removed=removed, **counts, **g.shown)
 
 
 @form_of(roster_page, "/roster")
 def import_roster() -> Done:
-    report = importing.import_roster(auth.database(), *uploaded_table(), actor(), typed("column") or None)
-    return Done(shown={"report": report})
+    column = typed("column") or None
+    return preview_or_confirm(
+        lambda: partial(importing.import_roster, auth.database(), *uploaded_table(), actor(), column)
+    )
+
+
+@form_of(roster_page, "/roster/remove")
+def remove_student() -> Done:
+    """The forms that put somebody back name them as their item."""
+    if not (name := typed("item") or typed("student")):
+        raise InputError("Give the student's ID.")
+    with auth.database().reading() as session:
+        student = student_named(session, name)
+    return Done((removing.restore if typed("item") else removing.remove)(auth.database(), student.id, actor()))
 
 
 @form_of(roster_page, "/links")

@@ -1,6 +1,7 @@
 """The grades, and their ways in and out."""
 
 import base64
+from functools import partial
 
 from flask import Response, g, render_template, request
 
@@ -9,6 +10,7 @@ from grader.course.snapshot import grades as gradebook
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
 from leaderboard.staff.forms import Done, actor, download, form_of, typed, uploaded_table
+from leaderboard.staff.previews import preview_or_confirm
 
 
 @pages.get("/grades")
@@ -41,8 +43,10 @@ def fill_lms() -> Done:
 
 @form_of(grades, "/grades/marks")
 def import_marks() -> Done:
-    imported = mark_import.import_marks(auth.database(), *uploaded_table(), actor(), column=typed("column") or None)
-    return Done(shown={"imported": imported})
+    options = typed("id_column") or None, typed("column") or None, typed("out_of") or None
+    return preview_or_confirm(
+        lambda: partial(mark_import.import_marks, auth.database(), *uploaded_table(), actor(), *options)
+    )
 
 
 def _named(name: str) -> str:

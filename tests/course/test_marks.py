@@ -54,7 +54,7 @@ def test_a_table_of_marks_is_taken_whole_or_not_at_all(course, ids):
             mark_import.import_marks(course.database, f"ID,Mark\nr06001,30\n{last_row}\n".encode(), "marks.csv", "ta")
     assert stored(course) == {}
     content = "Reports\n\n學號;Name;Report;Comment\nR06001;A;17,5;Good\nr06002;B;;\n".encode()
-    assert mark_import.import_marks(course.database, content, "marks.csv", "ta") == marks.MarksReport(1, ["r06002"])
+    assert mark_import.import_marks(course.database, content, "marks.csv", "ta").marked == 1
     mark_import.import_marks(course.database, b"r06002,0\n", "marks.csv", "ta")
     assert stored(course) == {(ids[0], "report"): 17.5, (ids[1], "report"): 0}
 

@@ -71,6 +71,7 @@ EXPECTED = {
     "POST staff.link": TA_MUST_SAY_MORE,
     "POST staff.merge": TA_MUST_SAY_MORE,
     "POST staff.import_roster": TA_MUST_SAY_MORE,
+    "POST staff.remove_student": TA_MUST_SAY_MORE,
     "POST staff.make_links": TA_MUST_SAY_MORE,
     "POST staff.take_hand_ins": TA_MUST_SAY_MORE,
     "POST staff.change_hidden": TA_MUST_SAY_MORE,

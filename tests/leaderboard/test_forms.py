@@ -217,7 +217,7 @@ def test_a_double_click_still_downloads_the_links(course, ta):
     page.get_by_label("Roster file").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": b"ID\nr1\nr2\n"}
     )
-    press(page, "Import the roster")
+    press(page, "Preview the import")
     with page.expect_download() as download:
         send_twice(page.get_by_role("button", name="Download the links"))
     rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())

@@ -110,7 +110,8 @@ def test_marks_and_extensions_are_set_and_removed(ta, course, sample):
     assert grades(course.database).of(student).report == 31.5
     form_on(ta, path, "mark")(item="report", points="31.5", clear="")
     assert grades(course.database).of(student).report is None
-    post(ta, "/staff/grades/marks", file=file("Student ID,Report\nr1,12\n", "marks.csv"))
+    seen = post(ta, "/staff/grades/marks", file=file("Student ID,Report\nr1,12\n", "marks.csv")).request
+    post(ta, f"/staff/grades/marks?shown={seen.args['shown']}", confirmed="on")
     assert grades(course.database).of(student).report == 12
 
     assert "is not a time" in mistake(form_on(ta, path, "extension")(until="3/4/31"))
@@ -131,7 +132,8 @@ def test_a_new_link_replaces_the_old_and_is_shown_once(ta, app, course, sample):
 
 
 def test_links_are_made_for_new_students_only(ta, course):
-    post(ta, "/staff/roster", file=file("Student ID,Name\nr1,Sample r1\nr7,Sample r7\n", "roster.csv"))
+    seen = post(ta, "/staff/roster", file=file("Student ID,Name\nr1,Sample r1\nr7,Sample r7\n", "roster.csv"))
+    post(ta, seen.request.full_path, confirmed="on")
     assert "not the address" in mistake(post(ta, "/staff/links", site=""))
     (row,) = csv.DictReader(post(ta, "/staff/links", site="http://localhost").data.decode("utf-8-sig").splitlines())
     assert links.holder(course.database, links.hash_token(row["Link"].rpartition("/")[2])).name == "r7"

@@ -165,7 +165,8 @@ def test_from_the_roster_to_the_gradebook(folder, ta_link, sign_in):
     ta = sign_in(ta_link, "laptop")
     follow(ta, "Roster")
     ta.get_by_label("Roster file").set_input_files(file("roster.csv", ROSTER.encode()))
-    ta.get_by_role("button", name="Import the roster").click()
+    ta.get_by_role("button", name="Preview the import").click()
+    ta.locator("#preview button").click()
     people = {row["ID"]: row for row in downloaded_rows(ta.get_by_role("button", name="Download the links"))}
     one, two = sign_in(people["s1"]["Link"], "laptop"), sign_in(people["s2"]["Link"], "phone")
     expect(one.get_by_role("heading", level=1)).to_have_text("Sample One")

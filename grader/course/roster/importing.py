@@ -5,48 +5,57 @@ from dataclasses import dataclass, field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course.changes import Change, changing
+from grader.course.changes import Change
 from grader.course.roster.enrolment import enrol, find_student
 from grader.course.roster.merging import absorb, set_aside
-from grader.course.roster.reading import Person, read_roster
+from grader.course.roster.previewing import Preview, carry_out
+from grader.course.roster.reading import Person, Roster, read_roster
+from grader.course.roster.removing import put_back, removed_students
 from grader.course.store.database import Database
 from grader.course.store.schema import Account, StoredOffer, Student, Submission
 from grader.wording.plural import listed
 
 
 @dataclass
-class RosterReport:
-    id_column: str
+class RosterReport(Preview):
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     strangers: list[str] = field(default_factory=list)
     """Handed in, and are not on the roster."""
-    notes: list[str] = field(default_factory=list)
-    """Sentences for the TA: duplicates, rows left out, work that moved, and the strangers."""
-
-    @property
-    def summary(self) -> str:
-        return (
-            f"Added {len(self.added)}, updated {len(self.updated)} and left {len(self.unchanged)} as they were, "
-            f"with the IDs in {self.id_column}."
-        )
 
 
 def import_roster(
-    database: Database, content: bytes, file_name: str, actor: str, id_column: str | None = None
+    database: Database,
+    content: bytes,
+    file_name: str,
+    actor: str,
+    id_column: str | None = None,
+    *,
+    dry_run: bool = False,
+    approved: Preview | None = None,
 ) -> RosterReport:
     roster = read_roster(content, file_name, id_column)
-    report = RosterReport(roster.id_column, notes=roster.notes)
-    with changing(database, actor) as change:
-        session = change.session
-        ids = _ids_in_course(session, roster.people, report)
-        people = {student_id: person for student_id, person in zip(ids, roster.people, strict=True) if student_id}
-        moving = _untie_wrong_accounts(change, people, report)
-        for student_id, person in people.items():
-            _enter(change, student_id, person, moving.get(student_id, []), report)
-        _note_who_is_left(session, set(people), report)
-        change.record("imported a roster", detail=f"{file_name}: {report.summary}")
+    return carry_out(database, actor, lambda change: _import(change, roster, file_name), dry_run, approved)
+
+
+def _import(change: Change, roster: Roster, file_name: str) -> RosterReport:
+    session, report = change.session, RosterReport(notes=roster.notes)
+    ids = _ids_in_course(session, roster.people, report)
+    people = {student_id: person for student_id, person in zip(ids, roster.people, strict=True) if student_id}
+    moving = _untie_wrong_accounts(change, people, report)
+    for student in removed_students(session):
+        if student.folded_name in people:
+            put_back(change, student)
+            report.changes.append(f"Put {student.label} back, who had been removed")
+    for student_id, person in people.items():
+        _enter(change, student_id, person, moving.get(student_id, []), report)
+    _note_who_is_left(session, set(people), report)
+    report.summary = (
+        f"{len(report.added)} new, {len(report.updated)} updated and {len(report.unchanged)} as before, "
+        f"with the IDs in {roster.id_column}."
+    )
+    change.record("imported a roster", detail=f"{file_name}: {report.summary}")
     return report
 
 
@@ -85,8 +94,9 @@ def _untie_wrong_accounts(change: Change, people: dict[str, Person], report: Ros
         apart = set_aside(session, account)
         if owner:
             moving.setdefault(owner, []).append(apart)
-        moved = f"The work of {account.lms.title()} user {account.user_id} moved from {label} to {owner or apart.label}"
-        report.notes.append(f"{moved}, as the roster says.")
+        to = owner or apart.label
+        moved = f"The work of {account.lms.title()} user {account.user_id} moved from {label} to {to}"
+        report.changes.append(f"Move the work of {account.lms.title()} user {account.user_id} from {label} to {to}")
         change.record("refiled an LMS account", apart.id, moved)
     for student in session.scalars(select(Student).filter_by(on_roster=True)):
         mine = student.lms_ids.items()
@@ -103,13 +113,27 @@ def _enter(change: Change, student_id: str, person: Person, moving: list[Student
     student = enrol(session, student_id)
     for apart in moving:
         absorb(change, apart, student)
-    before = student.full_name, student.email, student.lms_ids
-    after = person.full_name or student.full_name, person.email or student.email, before[2] | person.lms_ids
-    (report.added if not student.on_roster else report.updated if before != after else report.unchanged).append(
-        student_id
-    )
-    student.full_name, student.email, student.lms_ids = after
+    before = _facts(student)
+    student.full_name, student.email = person.full_name or student.full_name, person.email or student.email
+    student.lms_ids = student.lms_ids | person.lms_ids
+    after = _facts(student)
+    if not student.on_roster:
+        report.added.append(student_id)
+        report.changes.append(", ".join([f"Add {student_id}", *after.values()]))
+    elif before != after:
+        report.updated.append(student_id)
+        new = [
+            it + (f", was {before[key]}" if key in before else "") for key, it in after.items() if it != before.get(key)
+        ]
+        report.changes.append(f"Update {student_id}: {'; '.join(new)}")
+    else:
+        report.unchanged.append(student_id)
     student.on_roster = True
+
+
+def _facts(student: Student) -> dict[str, str]:
+    accounts = {lms: f"{lms.title()} user {user}" for lms, user in student.lms_ids.items()}
+    return {key: text for key, text in ({"name": student.full_name, "email": student.email} | accounts).items() if text}
 
 
 def _note_who_is_left(session: Session, listed_ids: set[str], report: RosterReport) -> None:
@@ -117,9 +141,15 @@ def _note_who_is_left(session: Session, listed_ids: set[str], report: RosterRepo
     if absent := [
         item.label for item in session.scalars(students.filter_by(on_roster=True)) if item.folded_name not in listed_ids
     ]:
-        report.notes.append(f"Not in this file, and still on the roster: {listed(absent, 20)}.")
+        report.notes.append(
+            f"Not in this file, and still on the roster: {listed(absent, 50)}. Remove whoever has left."
+        )
     handed_in = Student.id.in_(select(Submission.student_id).join(StoredOffer))
-    report.strangers = [item.label for item in session.scalars(students.filter_by(on_roster=False).where(handed_in))]
+    outside, removed = (
+        session.scalars(students.filter_by(on_roster=False).where(handed_in)).all(),
+        removed_students(session),
+    )
+    report.strangers = [item.label for item in outside if item not in removed]
     if report.strangers:
         report.notes.append(
             f"Handed in, but not on the roster: {listed(report.strangers, 20)}. "

@@ -1,51 +1,127 @@
 """The TA's table of report marks: a roster with a column of points."""
 
+import re
 from dataclasses import dataclass
 
-from grader.course.roster.reading import TITLES, Columns, is_header, tidy_id
+from grader.course.roster.mark_scales import (
+    maxima_in_title,
+    maxima_in_words,
+    without_maximum,
+)
+from grader.course.roster.reading import Columns, Records, tidy_id
+from grader.course.roster.vocabulary import is_header, languages
 from grader.errors import InputError
-from grader.files.sheet_reading import read_sheet, title_key
+from grader.files.sheet_reading import Sheet, read_sheet, shown
 
-_REPORT = ("report", "reportmark", "reportpoints", "reportscore", "reportgrade", "報告", "报告")
-_POINTS = ("mark", "marks", "points", "score", "grade", "分數", "成績", "分数", "成绩")
-_COMMENTS = ("comment", "comments", "feedback", "feedbackcomments", "reason", "評語", "评语")
+_A_MARK = "(total)?(marks?|points|score|grade)|pointsgrade|[總总得]分|分[數数]|成[績绩]"
+_POINTS = re.compile(_A_MARK)
+_A_REPORT = "report|writeup|[報报]告"
+_REPORT = re.compile(f"(hw\\d*|homework\\d*|written|[書书]面)?({_A_REPORT})({_A_MARK})?")
+_ABOUT_THE_REPORT = re.compile(f".*({_A_REPORT}).*")
+_COMMENTS = re.compile("(report|feedback)?(comments?|feedback)|reason|[評评][語语]")
+_MAXIMUM = re.compile(
+    "(report)?(max(imum)?(points|pts|marks?|score|grade)?|pointspossible|possible(points)?|outof|fullmarks?)"
+    "|[滿满配]分|最高(分|成[績绩])"
+)
+_NO_MARKS = re.compile(
+    "no|nr|row|section|group|team|year|class|(days)?late(days|ness.*)?|(submission|view)(id|count)|[序編编][號号]|[組组][別别]|年[級级]"
+)
+_LOOKS_LIKE_A_MARK = re.compile(r"\d[\d.,]* ?(%|/.*|[^\W\d].{0,9})?")
+_BLANK = ("", "-", "–")  # Moodle writes a dash.
 
 
 @dataclass(frozen=True)
 class MarkRow:
     row: int
     id: str
+    full_name: str
+    email: str
     points: str
     comment: str
+    maxima: dict[str, str]
+    """Cells that say what this row's mark is out of, by where they are."""
 
 
-def read_marks(content: bytes, file_name: str, id_column: str | None, column: str | None) -> list[MarkRow]:
-    titles = TITLES | {title_key(name) for name in (id_column, column) if name and not name.isdecimal()}
-    sheet = read_sheet(content, file_name, lambda row: is_header(row, titles))
-    columns, keys = Columns(sheet), [title_key(title) for title in sheet.titles]
-    records = [(number, cells) for number, cells in sheet.records() if not columns.is_no_student(cells)]
+@dataclass(frozen=True)
+class MarkSheet:
+    sheet: Sheet
+    rows: list[MarkRow]
+    column: str
+    title: str
+    is_canvas: bool
+
+    def maxima(self, ours: float) -> dict[float, str]:
+        """What the column's title and the lines above the header say, each with where."""
+        above = " ".join(cell for row in self.sheet.rows[: self.sheet.header or 0] for cell in row)
+        titled = dict.fromkeys(maxima_in_title(self.title, ours, self.is_canvas), "the column's title")
+        return titled or dict.fromkeys(maxima_in_words(above), "the lines above the header")
+
+
+def read_marks(content: bytes, file_name: str, id_column: str | None, column: str | None) -> MarkSheet:
+    sheet = read_sheet(content, file_name, lambda row: is_header(row, [id_column, column]), units=True)
+    columns = Columns(sheet)
+    possible = {n: cells for n, cells in sheet.records() if _says(_MAXIMUM, next(filter(None, cells)))}
+    records = [(n, cells) for n, cells in sheet.records() if n not in possible and not columns.is_no_student(cells)]
     if not records:
         raise InputError(f"{file_name} lists no students.")
-    ids = columns.named(id_column) if id_column else columns.of_ids(records)
-    if column:
-        found = [columns.named(column)]
-    elif keys:
-        found = [n for n, key in enumerate(keys) if key in _REPORT] or [
-            n for n, key in enumerate(keys) if key in _POINTS
-        ]
-    else:
-        found = [n for n in range(len(records[0][1])) if n != ids and any(cells[n] for _, cells in records)]
-    if len(found) != 1:
-        raise InputError(
-            f"Which column of {file_name} holds the marks is not clear. Head it Report, or name it with --column."
+    ids = columns.named(id_column) if id_column else columns.of_ids(records, or_addresses=True)
+    marks = columns.named(column, "--column") if column else _of_marks(sheet, records, {ids, *columns.personal})
+    comments = next(iter(_titled(sheet, _COMMENTS)), None)
+    limits = _of_maxima(sheet, marks)
+    rows = [
+        MarkRow(
+            number,
+            _student(cells[ids]) or columns.email(cells, ids),
+            columns.full_name(cells),
+            columns.email(cells, ids),
+            "" if cells[marks] in _BLANK else cells[marks],
+            "" if comments is None else cells[comments],
+            {f"row {n}": row[marks] for n, row in possible.items() if row[marks]}
+            | {columns.describe(n): cells[n] for n in limits if cells[n]},
         )
-    comments = next((n for n, key in enumerate(keys) if key in _COMMENTS), None)
-    return [
-        MarkRow(number, _student(cells[ids]), cells[found[0]], "" if comments is None else cells[comments])
         for number, cells in records
     ]
+    return MarkSheet(
+        sheet, rows, columns.describe(marks), sheet.titles[marks] if sheet.titles else "", columns.is_canvas
+    )
+
+
+def _says(words: re.Pattern[str], title: str) -> bool:
+    return any(map(words.fullmatch, languages(without_maximum(title))))
+
+
+def _titled(sheet: Sheet, words: re.Pattern[str]) -> list[int]:
+    return [n for n, title in enumerate(sheet.titles) if _says(words, title)]
+
+
+def _of_maxima(sheet: Sheet, marks: int) -> list[int]:
+    """Gradescope follows each assignment with its own, such as `Quiz - Max Points`."""
+    found = [n for n in _titled(sheet, _MAXIMUM) if n != marks]
+    own = [n for n in found if sheet.titles[n].casefold().startswith(sheet.titles[marks].casefold())]
+    return own or [n for n in found if " - " not in sheet.titles[n]]
+
+
+def _of_marks(sheet: Sheet, records: Records, personal: set[int | None]) -> int:
+    """The report's column, or else the only one of marks. Never one of two."""
+    filled = [n for n in range(len(records[0][1])) if n not in personal and any(cells[n] for _, cells in records)]
+    aside = {n for words in (_MAXIMUM, _COMMENTS, _NO_MARKS) for n in _titled(sheet, words)}
+    aside |= {n for n, title in enumerate(sheet.titles) if title == "#"}
+    numbers = [n for n in filled if n not in aside and any(_LOOKS_LIKE_A_MARK.fullmatch(it[n]) for _, it in records)]
+    if not sheet.titles:
+        found = rivals = filled
+    elif found := [n for n in _titled(sheet, _REPORT) if n not in aside and " - " not in sheet.titles[n]]:
+        rivals = [n for n in _titled(sheet, _ABOUT_THE_REPORT) if n in numbers]
+    else:
+        found, rivals = _titled(sheet, _POINTS), numbers
+    if len(choices := sorted({*found, *rivals})) == 1 and found:
+        return found[0]
+    among = ", ".join(shown(sheet.titles[n]) if sheet.titles else str(n + 1) for n in choices)
+    raise InputError(
+        f"Which column of {sheet.name} holds the marks is not clear{f' among {among}' * (len(choices) > 1)}. "
+        "Head that one alone Report, or name it with --column."
+    )
 
 
 def _student(cell: str) -> str:
     # A label such as r1@canvas-4821 must not be taken for r1.
-    return cell if "@" in cell else tidy_id(cell)
+    return cell.lstrip("#") if "@" in cell else tidy_id(cell)

@@ -5,27 +5,20 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from grader.course.roster import vocabulary
 from grader.errors import InputError
 from grader.files.sheet_reading import Sheet, read_sheet, shown, title_key
 from grader.intake.identity import is_registration
+from grader.wording.plural import listed
 
 Records = list[tuple[int, list[str]]]
 
-# Of two names for one thing, the earlier counts.
-_OFFICIAL_IDS = ("studentid", "sid", "idnumber", "studentnumber", "studentno", "registrationnumber", "學號", "学号")
-_OTHER_IDS = ("sisuserid", "sisloginid", "id", "username", "loginid", "userid", "帳號", "帐号", "用户名")
-_EMAILS = ("email", "emailaddress", "mail", "電子郵件", "電子郵件信箱", "電子信箱", "信箱", "电子邮件", "邮箱")
-_FULL_NAMES = ("fullname", "name", "studentname", "student", "姓名", "全名", "學生", "学生")
-_GIVEN_NAMES = ("firstname", "givenname", "名字", "名")
-_FAMILY_NAMES = ("lastname", "surname", "familyname", "姓氏", "姓")
-_ROLES = ("role", "roles")
-TITLES = {*_OFFICIAL_IDS, *_OTHER_IDS, *_EMAILS, *_FULL_NAMES, *_GIVEN_NAMES, *_FAMILY_NAMES}
 _MOODLE_IDENTIFIERS = ("identifier", "識別碼", "标识符")
-_STAFF = {"instructor", "ta", "teacher", "reader", "grader", "noneditingteacher", "teachingassistant", "observer"}
 _TEST_STUDENTS = {"teststudent", "studenttest", "測試學生", "學生測試"}
 _SUMS = {"total", "totals", "sum", "count", "average", "mean", "合計", "總計", "平均", "合计", "总计"}
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
 _HAN = re.compile(r"[\u3400-\u9fff]+")
+_ADDRESS = re.compile(r"\S+@\S+\.\S+")
 _MAX_TEXT = 200
 
 
@@ -47,8 +40,7 @@ class Roster:
 
 def read_roster(content: bytes, file_name: str, id_column: str | None = None) -> Roster:
     """`id_column` is a column's name, or its number from 1."""
-    titles = TITLES | ({title_key(id_column)} if id_column and not id_column.isdecimal() else set())
-    sheet = read_sheet(content, file_name, lambda row: is_header(row, titles))
+    sheet = read_sheet(content, file_name, lambda row: vocabulary.is_header(row, [id_column]))
     columns = Columns(sheet)
     notes: list[str] = []
     records = [(number, cells) for number, cells in sheet.records() if not columns.is_no_student(cells)]
@@ -80,12 +72,18 @@ def read_roster(content: bytes, file_name: str, id_column: str | None = None) ->
     if odd and 2 * len(odd) < len(roster.people):
         notes.append(f"These IDs look unlike the others, so check them: {', '.join(odd)}.")
     _check_accounts(sheet, roster.people)
+    roles = [(tidy_id(cells[chosen]) or columns.full_name(cells), columns.role(cells)) for _, cells in sheet.records()]
+    if staff := [f"{who} ({role})" for who, role in roles if vocabulary.is_staff(role)]:
+        notes.append(f"Staff were left out: {listed(staff, 20)}.")
+    if others := [f"{who} ({role})" for who, role in roles if who in seen and role and not vocabulary.is_student(role)]:
+        notes.append(f"Taken as students, though their role is another: {listed(others, 20)}.")
     return roster
 
 
 def tidy_id(text: str) -> str:
     """As a hand-in's ID is spelled, and without what a spreadsheet adds to a number. Of an address, its first part."""
-    return _tidy_number(unicodedata.normalize("NFKC", text).casefold().partition("@")[0].strip("\u200b\ufeff "))
+    plain = unicodedata.normalize("NFKC", text).casefold().partition("@")[0].strip("\u200b\ufeff ")
+    return _tidy_number(plain).lstrip("# ")  # Brightspace puts a # before each ID.
 
 
 def id_problem(student_id: str) -> str | None:
@@ -102,13 +100,6 @@ def _tidy_number(text: str) -> str:
     text = re.sub(r"""^'|^="(.*)"$""", r"\1", text)
     text = re.sub(r"^([\d,. ']*\d)[.,]00?$", r"\1", text)
     return re.sub(r"\D", "", text) if re.fullmatch(r"\d{1,3}([,. ']\d{3})+", text) else text
-
-
-def is_header(row: Sequence[str], titles: set[str]) -> bool:
-    """A title such as `Name: Machine Learning` above the table names no ID."""
-    keys = {title_key(cell) for cell in row}
-    known = keys & titles
-    return bool(known - {*_FULL_NAMES, *_GIVEN_NAMES, *_FAMILY_NAMES}) or (bool(known) and len(keys - {""}) > 1)
 
 
 def _same(first: Person, second: Person) -> bool:
@@ -129,13 +120,27 @@ def _mostly_registrations(records: Records, column: int) -> bool:
     return 2 * sum(map(is_registration, ids)) > len(ids)
 
 
+def _are_roles(cells: list[str]) -> bool:
+    """Roles repeat, where names such as Student One do not."""
+    students = [cell for cell in cells if vocabulary.is_student(cell)]
+    return len(set(students)) == 1 and 2 * (len(students) + sum(map(vocabulary.is_staff, cells))) > max(len(cells), 2)
+
+
 class Columns:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._width = len(sheet.titles) or max(map(len, sheet.rows))
-        self._keys = [title_key(title) for title in sheet.titles]
-        self._email, self._role = self._find(_EMAILS), self._find(_ROLES)
-        self._full, self._given, self._family = map(self._find, (_FULL_NAMES, _GIVEN_NAMES, _FAMILY_NAMES))
+        self._keys = [vocabulary.column_key(title) for title in sheet.titles]
+        self._email, self._role = self._find(vocabulary.EMAILS), self._find(vocabulary.ROLES)
+        self._full, self._given, self._family = map(
+            self._find, (vocabulary.FULL_NAMES, vocabulary.GIVEN_NAMES, vocabulary.FAMILY_NAMES)
+        )
+        rows = [cells for _, cells in sheet.records()]
+        texts = {n: column for n in range(self._width) if (column := [cells[n] for cells in rows if cells[n]])}
+        if self._email is None:
+            self._email = next((n for n, cells in texts.items() if all(map(_ADDRESS.fullmatch, cells))), None)
+        if self._role is None:
+            self._role = next((n for n, cells in texts.items() if _are_roles(cells)), None)
         is_canvas = {"sisuserid", "sisloginid"} & {*self._keys} or {"student", "id", "section"} <= {*self._keys}
         is_blackboard = {"lastaccess", "availability"} & {*self._keys} or {"username", "studentid"} <= {*self._keys}
         accounts = {
@@ -149,26 +154,40 @@ class Columns:
     def _find(self, names: Sequence[str]) -> int | None:
         return next((self._keys.index(name) for name in names if name in self._keys), None)
 
+    @property
+    def is_canvas(self) -> bool:
+        return "canvas" in self._accounts
+
+    @property
+    def personal(self) -> set[int | None]:
+        """The columns that say who somebody is."""
+        titled = {n for n, key in enumerate(self._keys) if key in vocabulary.TITLES}
+        return {self._email, self._role, *self._accounts.values(), *titled}
+
     def describe(self, column: int) -> str:
         return f"the column {shown(self._sheet.titles[column])}" if self._keys else f"column {column + 1}"
 
-    def named(self, name: str) -> int:
+    def named(self, name: str, option: str = "--id-column") -> int:
         if name.isdecimal() and 1 <= int(name) <= self._width:
             return int(name) - 1
-        if self._keys.count(title_key(name)) == 1:
-            return self._keys.index(title_key(name))
-        raise InputError(f"{self._sheet.name} does not have one column named {shown(name)}. {self._choices()}")
+        spellings = [vocabulary.languages(title) for title in self._sheet.titles]
+        whole = [n for n, keys in enumerate(spellings) if title_key(name) in keys[:1]]
+        if len(found := whole or [n for n, keys in enumerate(spellings) if title_key(name) in keys]) == 1:
+            return found[0]
+        raise InputError(f"{self._sheet.name} does not have one column named {shown(name)}. {self._choices(option)}")
 
-    def of_ids(self, records: Records) -> int:
+    def of_ids(self, records: Records, or_addresses: bool = False) -> int:
         """The column that the file calls the student ID, or else the one that looks like it. Never one of two."""
         own = {self._accounts.get("canvas"), self._accounts.get("moodle")}  # Nobody names a zip after these.
         filled = [n for n in range(self._width) if n not in own and any(cells[n] for _, cells in records)]
-        official = [n for n in filled if self._keys and self._keys[n] in _OFFICIAL_IDS]
-        other = [n for n in filled if self._keys and self._keys[n] in _OTHER_IDS]
+        official = [n for n in filled if self._keys and self._keys[n] in vocabulary.OFFICIAL_IDS]
+        other = [n for n in filled if self._keys and self._keys[n] in vocabulary.OTHER_IDS]
         alike = [n for n in filled if _mostly_registrations(records, n)]
         found = [n for n in alike if n in official + other] or official or alike or other
         if len(official) == 1 and official[0] in found and "blackboard" not in self._accounts:
             return official[0]
+        if not found and or_addresses and self._email is not None:
+            return self._email
         if not found:
             raise InputError(f"No column of {self._sheet.name} looks like student IDs. {self._choices()}")
         best = max(found, key=lambda n: sum(bool(cells[n]) for _, cells in records))
@@ -181,9 +200,9 @@ class Columns:
                 )
         return best
 
-    def _choices(self) -> str:
+    def _choices(self, option: str = "--id-column") -> str:
         names = ", ".join(shown(title) for title in self._sheet.titles[:12] if title)
-        return "Give --id-column " + (f"one of {names}, or a column's number." if names else "the column's number.")
+        return f"Name {f'one of {names}, or ' * bool(names)}a column's number with {option}."
 
     def guess(self, records: Records, ids: int, notes: list[str]) -> Records:
         """Without a header: drops what stands above the first ID, and finds the names and addresses by their looks."""
@@ -194,7 +213,9 @@ class Columns:
                 for n, cells in records[:first]
             ]
             records = records[first:]
-        texts = {n: [cells[n] for _, cells in records if cells[n]] for n in range(self._width) if n != ids}
+        texts = {
+            n: [cells[n] for _, cells in records if cells[n]] for n in range(self._width) if n not in (ids, self._role)
+        }
         self._email = next((n for n, cells in texts.items() if cells and all("@" in cell for cell in cells)), None)
         words = (n for n, cells in texts.items() if n != self._email and any(map(str.isalpha, "".join(cells))))
         self._full = next(words, None)
@@ -203,15 +224,18 @@ class Columns:
     def is_no_student(self, cells: list[str]) -> bool:
         if title_key(next(filter(None, cells))) in _SUMS and not any(is_registration(tidy_id(cell)) for cell in cells):
             return True
-        if "canvas" in self._accounts and (
+        if self.is_canvas and (
             not cells[self._accounts["canvas"]] and title_key(self.full_name(cells)) in ("", "pointspossible")
         ):
             return True
-        if "canvas" in self._accounts and title_key(self.full_name(cells)) in _TEST_STUDENTS:
+        if self.is_canvas and title_key(self.full_name(cells)) in _TEST_STUDENTS:
             return True
         if "blackboard" in self._accounts and cells[self._accounts["blackboard"]].lower().endswith("_previewuser"):
             return True
-        return title_key(_cell(cells, self._role)) in _STAFF
+        return vocabulary.is_staff(self.role(cells))
+
+    def role(self, cells: list[str]) -> str:
+        return _cell(cells, self._role)
 
     def full_name(self, cells: list[str]) -> str:
         given, family = _cell(cells, self._given), _cell(cells, self._family)
@@ -220,7 +244,7 @@ class Columns:
 
     def email(self, cells: list[str], ids: int) -> str:
         found = (_cell(cells, column) for column in (self._email, self._find(["sisloginid", "username"]), ids))
-        return next((text for text in found if "@" in text), "")
+        return next((text.lstrip("#") for text in found if "@" in text), "")
 
     def lms_ids(self, number: int, cells: list[str]) -> dict[str, str]:
         found = {lms: _tidy_number(cells[column].casefold()) for lms, column in self._accounts.items() if cells[column]}

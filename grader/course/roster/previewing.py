@@ -1,0 +1,43 @@
+"""An import is previewed by making it and taking it back, so a preview cannot differ from the real thing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from grader.course.changes import Change, changing
+from grader.course.store.database import Database
+from grader.errors import InputError
+
+
+@dataclass
+class Preview:
+    summary: str = ""
+    changes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+Report = TypeVar("Report", bound=Preview)
+
+
+class OutdatedError(InputError):
+    pass
+
+
+class _TakeBackError(Exception):
+    pass
+
+
+def carry_out(
+    database: Database, by: str, act: Callable[[Change], Report], dry_run: bool, approved: Preview | None
+) -> Report:
+    """With `approved`, only if it still makes just those changes."""
+    try:
+        with changing(database, by) as change:
+            report = act(change)
+            if dry_run:
+                raise _TakeBackError
+            if approved and report.changes != approved.changes:
+                raise OutdatedError("Nothing was imported, because the course has changed since the preview.")
+    except _TakeBackError:
+        pass
+    return report

@@ -1,0 +1,74 @@
+"""Whom a row of marks means. Its ID, name and address must mean the same student."""
+
+import re
+import unicodedata
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from grader.course.roster.enrolment import find_student, student_named
+from grader.course.roster.mark_sheet import MarkRow
+from grader.course.roster.reading import tidy_id
+from grader.course.store.schema import Student
+from grader.errors import InputError
+from grader.files.sheet_reading import shown
+
+
+class Recogniser:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._class = [it for it in session.scalars(select(Student).filter_by(is_reference=False)) if it.name]
+        self._names = {student: _words(student.full_name) for student in self._class}
+        self.notes: list[str] = []
+
+    def student(self, row: MarkRow) -> Student:
+        if not row.id:
+            raise InputError("It has a mark, but no ID.")
+        holders = self._holders(row.email)
+        by_address = row.id.casefold() == row.email.casefold() and len(holders) == 1
+        student = holders[0] if by_address else student_named(self._session, row.id)
+        name = [] if tidy_id(row.full_name) == row.id else _words(row.full_name)
+        own = self._names[student]
+        namesakes = [other for other, words in self._names.items() if name and words == name]
+        for what, text, owners in ("address", row.email, holders), ("name", row.full_name, namesakes):
+            # Somebody who mistyped their ID is not on the roster, and may well bear this student's name.
+            if student not in owners and (others := [it.label for it in owners if it.on_roster]):
+                raise InputError(f"The ID is {student.label}, but the {what} {shown(text)} is that of {others[0]}.")
+        name_fits = bool(name and own) and _is_one_name(name, own)
+        # A name in another script, such as its English spelling, proves nothing either way.
+        name_differs = bool(name and own) and not name_fits and _scripts(name) & _scripts(own)
+        address_differs = row.email and student.email and student not in holders
+        if name_differs or address_differs:
+            given, known = (row.full_name, student.full_name) if name_differs else (row.email, student.email)
+            doubt = (
+                f"{student.label} has the {'name' if name_differs else 'address'} {shown(known)}, not {shown(given)}."
+            )
+            if not (name_fits or student in holders):
+                raise InputError(f"{doubt} Correct the ID, or empty that cell.")
+            self.notes.append(f"Row {row.row}: {doubt} The rest of the row fits.")
+        return student
+
+    def _holders(self, address: str) -> list[Student]:
+        """By the roster, or else by an address that begins with the ID."""
+        if "." not in address.partition("@")[2]:  # A label, such as r1@canvas-4821.
+            return []
+        listed = [student for student in self._class if student.email.casefold() == address.casefold()]
+        return listed or [*filter(None, [find_student(self._session, tidy_id(address))])]
+
+
+def _words(name: str) -> list[str]:
+    """Without accents, letter case and order. Each Chinese character is a word."""
+    plain = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
+    return sorted(re.findall(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+", plain.casefold()))
+
+
+def _is_one_name(first: list[str], second: list[str]) -> bool:
+    """One may lack a middle name, have an initial for a word, or join two words."""
+    return sorted("".join(first)) == sorted("".join(second)) or any(
+        all(word in longer or word in (it[0] for it in longer) for word in shorter)
+        for shorter, longer in ((first, second), (second, first))
+    )
+
+
+def _scripts(words: list[str]) -> set[bool]:
+    return {word.isascii() for word in words}

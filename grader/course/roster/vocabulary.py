@@ -1,0 +1,65 @@
+"""What class lists call their columns and their people, in one language or in two at once."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from grader.files.sheet_reading import title_key
+from grader.intake.identity import is_registration
+
+# Of two names for one thing, the earlier counts.
+OFFICIAL_IDS = (
+    *("studentid", "sid", "idnumber", "studentnumber", "studentno", "registrationnumber", "orgdefinedid"),
+    *("學號", "学号"),
+)
+OTHER_IDS = ("sisuserid", "sisloginid", "id", "username", "loginid", "userid", "帳號", "帐号", "用户名")
+EMAILS = ("email", "emailaddress", "mail", "電子郵件", "電子郵件信箱", "電子信箱", "信箱", "电子邮件", "邮箱")
+FULL_NAMES = (
+    *("fullname", "name", "studentname", "姓名", "全名", "學生姓名", "学生姓名", "chinesename", "中文姓名"),
+    *("englishname", "英文姓名", "student", "學生", "学生"),
+)
+GIVEN_NAMES = ("firstname", "givenname", "名字", "名")
+FAMILY_NAMES = ("lastname", "surname", "familyname", "姓氏", "姓")
+ROLES = ("role", "roles", "rolename", "courserole", "enrollmenttype", "身分", "身份", "身分別", "身份別", "角色")
+_NAMES = {*FULL_NAMES, *GIVEN_NAMES, *FAMILY_NAMES}
+TITLES = {*OFFICIAL_IDS, *OTHER_IDS, *EMAILS, *_NAMES}
+_STAFF = re.compile(
+    r"\b(g?tas?|taenrollment|(teaching|course) ?(assistant|builder)|instructor|teacher|noneditingteacher|professor"
+    r"|lecturer|tutor|reader|grader|marker|observer|designer|staff|faculty|manager|admin|administrator)(enrollment)?\b"
+    r"|助教|助理|[教老講讲][師师]|教授|[觀观]察|管理[員员]",
+    re.ASCII,
+)
+_STUDENT = re.compile(r"\b(student|learner)(s|enrollment)?\b|[學学][生員员]", re.ASCII)
+_LATIN = r"\x00-\u024f"
+
+
+def languages(title: str) -> list[str]:
+    """The keys of a title, and of each half of one such as `學號 Student ID` or `Nom / Name`."""
+    text = unicodedata.normalize("NFKC", title)
+    scripts = re.sub(f"[^{_LATIN}]", "", text), re.sub(f"[{_LATIN}]", "", text)
+    return [key for part in (text, *scripts, *re.split(r"[/|()\n]| - ", text)) if (key := title_key(part))]
+
+
+def column_key(title: str, known: Collection[str] = frozenset({*TITLES, *ROLES})) -> str:
+    keys = [key for key in languages(title) if key in known]
+    return min(keys, key=lambda key: key not in OFFICIAL_IDS, default=title_key(title))
+
+
+def is_header(row: Sequence[str], named: Sequence[str | None] = ()) -> bool:
+    """`named` are the columns that the TA gave. A title such as `Name: Machine Learning` above the table names no ID."""
+    titles = TITLES | {title_key(name) for name in named if name and not name.isdecimal()}
+    keys = {title_key(cell) for cell in row} - {""}
+    if keys & titles - _NAMES:
+        return True
+    is_a_person = any("@" in cell or is_registration(cell.strip("# ").casefold()) for cell in row)
+    return len(keys) > 1 and not is_a_person and any(column_key(cell) in titles for cell in row)
+
+
+def is_staff(role: str) -> bool:
+    """Somebody with two roles, as Moodle lists them, is a student if either says so."""
+    roles = re.split("[,;]", unicodedata.normalize("NFKC", role).casefold().replace(".", ""))
+    return any(map(_STAFF.search, roles)) and not any(_STUDENT.search(it) and not _STAFF.search(it) for it in roles)
+
+
+def is_student(role: str) -> bool:
+    return bool(_STUDENT.search(role.casefold()))
