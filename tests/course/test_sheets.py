@@ -16,10 +16,13 @@ from grader.course.snapshot import snapshot
 from grader.course.store.schema import Mark
 from grader.course.students import links
 from grader.errors import InputError
-from tests.course.support import hand_in
+from tests.course.support import enqueue, hand_in
 
 ROSTER = b"Student ID,Name,Email\nr06001,Sample One,one@example.edu\nr06002,Sample Two,two@example.edu\n"
-CANVAS = 'Student,ID,SIS User ID,Section,Report (55),Final Score\n{}\n"One, Sample",1,r06001,A,{},7\nSample Two,2,r06002,A,{},7'
+CANVAS = """Student,ID,SIS User ID,Section,Report (55),Final Score
+{}
+"One, Sample",1,r06001,A,{},7
+Sample Two,2,r06002,A,{},7"""
 
 
 def table(title, one, two):
@@ -49,6 +52,7 @@ RIGHT = [
     table("Report", "32/40", "26 pts"),
     table("Total Score,Max Points,Submission ID", "8,10,71", "13,20,72"),
     table("Quiz,Quiz - Max Points,Report,Report - Max Points", "1,5,8,10", "1,5,6.5,10"),
+    "Nickname,ID,Report\nMax,r06001,32\nSam,r06002,26\n",
     table("Score,Report (40)", "12,32", "19,26"),
     table("Report\nOut of,10", 8, 6.5),
     "Marks out of 10\n" + table("Report", 8, 6.5),
@@ -71,6 +75,7 @@ REFUSED = [
     (table("Report", 0.8, 0.65), "0.8 may mean 80%"),
     (table("Report", "8/0", 1), "no mark out of 0"),
     (table("Report", "2030-08-10 00:00:00", 1), "is a date"),
+    (table("Score,Report (pages)", "32,4", "26,5"), "not clear among"),
     (table("Score,Essay", "12,32", "19,26"), "among 'Score', 'Essay'"),
     (table("Report,Report regraded", "12,32", "19,26"), "not clear among"),
     (table("Name,Report", "Sample One,32", "one sample,26"), "the name 'one sample' is that of r06001"),
@@ -150,7 +155,7 @@ def test_rosters_keep_names_and_addresses_and_leave_out_staff(header, student, s
 def test_removal_ends_the_link_keeps_the_work_and_can_be_undone(course, database, scripted):
     (one, token), (two, revoked) = links.issue_missing(database, "ta")
     links.revoke(database, two.id, "ta")
-    hand_in(course, "r06001", (1, 1))
+    enqueue(course, hand_in(course, "r06001", (1, 1)))
     assert "handed in is kept" in removing.remove(database, one.id, "Ann")
     removing.remove(database, two.id, "Ann")
     assert (events(database)[0].actor, events(database)[0].action) == ("Ann", "removed from the roster")

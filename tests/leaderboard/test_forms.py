@@ -218,6 +218,7 @@ def test_a_double_click_still_downloads_the_links(course, ta):
         {"name": "a.csv", "mimeType": "text/csv", "buffer": b"ID\nr1\nr2\n"}
     )
     press(page, "Preview the import")
+    press(page, "Make 2 changes")
     with page.expect_download() as download:
         send_twice(page.get_by_role("button", name="Download the links"))
     rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())

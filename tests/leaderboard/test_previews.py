@@ -44,7 +44,7 @@ def test_an_import_waits_for_the_ta_and_is_made_once(browser, address, course, t
         page.goto(f"{address}/staff/grades")
         page.get_by_text("Import report marks").click()
         preview(page, "A table of IDs and marks", "ID,Report (10)\nr1,8\n")
-        import_marks(database, b"r1,20\n", "marks.csv", "Bo")
+        import_marks(database, b"ID,Report\nr1,20\n", "marks.csv", "Bo")
         page.get_by_role("button", name="Make 1 change").click()
         expect(page.locator("#preview")).to_contain_text("32, was 20")
         page.screenshot(path=tmp_path / "marks.png", full_page=True)

@@ -12,7 +12,7 @@ _MARK = re.compile(rf"(.*?\d\.?) ?(?:(%|per ?cent)|(?:/|(?:out )?of) ?{_NUMBER})
 _IN_WORDS = re.compile(
     rf"(?:out of|\bmax(?:imum)?\.? ?{_UNIT}?|total pts|[滿满總总配]分)[ :=]*(?:up to )?{_NUMBER} ?{_UNIT}?"
 )
-_IN_SIGNS = re.compile(rf"(?:/|\bof |\b0 ?(?:-|–|to)) ?{_NUMBER} ?{_UNIT}?|{_NUMBER} ?{_UNIT}(?![a-z])")
+_IN_SIGNS = re.compile(rf"(?:(?<!\d)/|\bof |\b0 ?(?:-|–|to)) ?{_NUMBER} ?{_UNIT}?|{_NUMBER} ?{_UNIT}(?![a-z])")
 _IN_BRACKETS = re.compile(rf"[(\[【] ?{_NUMBER} ?(%?) ?[)\]】]")
 _PERCENT = re.compile(r"%|per ?cent(?:age)?|\bpct\b|百分[比制]")
 _LEAST_ASSIGNMENT_ID = 1000  # Canvas ends a title with one, and it stays when the column is copied.

@@ -60,7 +60,7 @@ class MarkSheet:
 def read_marks(content: bytes, file_name: str, id_column: str | None, column: str | None) -> MarkSheet:
     sheet = read_sheet(content, file_name, lambda row: is_header(row, [id_column, column]), units=True)
     columns = Columns(sheet)
-    possible = {n: cells for n, cells in sheet.records() if _says(_MAXIMUM, next(filter(None, cells)))}
+    possible = {n: cells for n, cells in sheet.records() if _gives_maxima(cells)}
     records = [(n, cells) for n, cells in sheet.records() if n not in possible and not columns.is_no_student(cells)]
     if not records:
         raise InputError(f"{file_name} lists no students.")
@@ -90,6 +90,21 @@ def _says(words: re.Pattern[str], title: str) -> bool:
     return any(map(words.fullmatch, languages(without_maximum(title))))
 
 
+def _gives_maxima(cells: list[str]) -> bool:
+    """Such as Canvas's Points Possible. Max alone may be a student."""
+    label = next(filter(None, cells))
+    return _says(_MAXIMUM, label) and "max" not in languages(label)
+
+
+def _is_the_report(title: str) -> bool:
+    """In one language or two. `Report (pages)` is not."""
+    whole, *halves = languages(without_maximum(title)) or [""]
+    parts = {*halves} - {whole} or {whole}
+    return bool(_REPORT.fullmatch(whole)) or (
+        any(map(_REPORT.fullmatch, parts)) and all(_REPORT.fullmatch(it) or _POINTS.fullmatch(it) for it in parts)
+    )
+
+
 def _titled(sheet: Sheet, words: re.Pattern[str]) -> list[int]:
     return [n for n, title in enumerate(sheet.titles) if _says(words, title)]
 
@@ -109,7 +124,7 @@ def _of_marks(sheet: Sheet, records: Records, personal: set[int | None]) -> int:
     numbers = [n for n in filled if n not in aside and any(_LOOKS_LIKE_A_MARK.fullmatch(it[n]) for _, it in records)]
     if not sheet.titles:
         found = rivals = filled
-    elif found := [n for n in _titled(sheet, _REPORT) if n not in aside and " - " not in sheet.titles[n]]:
+    elif found := [n for n, title in enumerate(sheet.titles) if _is_the_report(title)]:
         rivals = [n for n in _titled(sheet, _ABOUT_THE_REPORT) if n in numbers]
     else:
         found, rivals = _titled(sheet, _POINTS), numbers

@@ -120,6 +120,11 @@ def _mostly_registrations(records: Records, column: int) -> bool:
     return 2 * sum(map(is_registration, ids)) > len(ids)
 
 
+def _are_addresses(cells: list[str]) -> bool:
+    """One that repeats is a tutor's."""
+    return all(map(_ADDRESS.fullmatch, cells)) and len(set(cells)) == len(cells)
+
+
 def _are_roles(cells: list[str]) -> bool:
     """Roles repeat, where names such as Student One do not."""
     students = [cell for cell in cells if vocabulary.is_student(cell)]
@@ -138,7 +143,7 @@ class Columns:
         rows = [cells for _, cells in sheet.records()]
         texts = {n: column for n in range(self._width) if (column := [cells[n] for cells in rows if cells[n]])}
         if self._email is None:
-            self._email = next((n for n, cells in texts.items() if all(map(_ADDRESS.fullmatch, cells))), None)
+            self._email = next((n for n, cells in texts.items() if _are_addresses(cells)), None)
         if self._role is None:
             self._role = next((n for n, cells in texts.items() if _are_roles(cells)), None)
         is_canvas = {"sisuserid", "sisloginid"} & {*self._keys} or {"student", "id", "section"} <= {*self._keys}

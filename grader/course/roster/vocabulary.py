@@ -46,7 +46,7 @@ def column_key(title: str, known: Collection[str] = frozenset({*TITLES, *ROLES})
 
 
 def is_header(row: Sequence[str], named: Sequence[str | None] = ()) -> bool:
-    """`named` are the columns that the TA gave. A title such as `Name: Machine Learning` above the table names no ID."""
+    """`named` are columns that the TA gave. A title such as `Name: Machine Learning` above the table names no ID."""
     titles = TITLES | {title_key(name) for name in named if name and not name.isdecimal()}
     keys = {title_key(cell) for cell in row} - {""}
     if keys & titles - _NAMES:
