@@ -13,7 +13,7 @@ from grader.course.roster.vocabulary import is_header, languages
 from grader.errors import InputError
 from grader.files.sheet_reading import Sheet, read_sheet, shown
 
-_A_MARK = "(total)?(marks?|points|score|grade)|pointsgrade|[總总得]分|分[數数]|成[績绩]"
+_A_MARK = "(total|final)?(marks?|points|score|grade)|pointsgrade|[總总得]分|分[數数]|成[績绩]"
 _POINTS = re.compile(_A_MARK)
 _A_REPORT = "report|writeup|[報报]告"
 _REPORT = re.compile(f"(hw\\d*|homework\\d*|written|[書书]面)?({_A_REPORT})({_A_MARK})?")
@@ -24,9 +24,9 @@ _MAXIMUM = re.compile(
     "|[滿满配]分|最高(分|成[績绩])"
 )
 _NO_MARKS = re.compile(
-    "no|nr|row|section|group|team|year|class|(days)?late(days|ness.*)?|(submission|view)(id|count)|[序編编][號号]|[組组][別别]|年[級级]"
+    "no|nr|row|sections?|groups?|team|year|class|(days)?late(days|ness.*)?|(submission|view)(id|count)|[序編编][號号]|[組组][別别]|年[級级]"
 )
-_LOOKS_LIKE_A_MARK = re.compile(r"\d[\d.,]* ?(%|/.*|[^\W\d].{0,9})?")
+_LOOKS_LIKE_A_MARK = re.compile(r"\d[\d.,]* ?(%|(/|out of) ?[\d.,]+|[^\W\d]+)?")
 _BLANK = ("", "-", "–")  # Moodle writes a dash.
 
 
@@ -65,7 +65,12 @@ def read_marks(content: bytes, file_name: str, id_column: str | None, column: st
     if not records:
         raise InputError(f"{file_name} lists no students.")
     ids = columns.named(id_column) if id_column else columns.of_ids(records, or_addresses=True)
-    marks = columns.named(column, "--column") if column else _of_marks(sheet, records, {ids, *columns.personal})
+    personal = {ids, *columns.personal}
+    marks = columns.named(column, "--column") if column else _of_marks(sheet, records, personal)
+    for number, cells in sheet.records():
+        is_nobodys = columns.is_canvas and not any(cells[n] for n in personal)
+        if is_nobodys and cells[marks][:1].isdecimal():
+            raise sheet.error(number, 'It has points, but no student. If they are maxima, name it "Points Possible".')
     comments = next(iter(_titled(sheet, _COMMENTS)), None)
     limits = _of_maxima(sheet, marks)
     rows = [
@@ -96,13 +101,16 @@ def _gives_maxima(cells: list[str]) -> bool:
     return _says(_MAXIMUM, label) and "max" not in languages(label)
 
 
-def _is_the_report(title: str) -> bool:
-    """In one language or two. `Report (pages)` is not."""
-    whole, *halves = languages(without_maximum(title)) or [""]
-    parts = {*halves} - {whole} or {whole}
-    return bool(_REPORT.fullmatch(whole)) or (
-        any(map(_REPORT.fullmatch, parts)) and all(_REPORT.fullmatch(it) or _POINTS.fullmatch(it) for it in parts)
-    )
+def _named_just(sheet: Sheet, words: re.Pattern[str]) -> list[int]:
+    """The columns whose title says nothing else, in one language or two. `Report (pages)` says more."""
+    found = []
+    for n, title in enumerate(sheet.titles):
+        whole, *halves = languages(without_maximum(title)) or [""]
+        parts = {*halves} - {whole}
+        is_all = all(words.fullmatch(part) or _POINTS.fullmatch(part) for part in parts)
+        if words.fullmatch(whole) or (is_all and any(map(words.fullmatch, parts))):
+            found.append(n)
+    return found
 
 
 def _titled(sheet: Sheet, words: re.Pattern[str]) -> list[int]:
@@ -116,7 +124,7 @@ def _of_maxima(sheet: Sheet, marks: int) -> list[int]:
     return own or [n for n in found if " - " not in sheet.titles[n]]
 
 
-def _of_marks(sheet: Sheet, records: Records, personal: set[int | None]) -> int:
+def _of_marks(sheet: Sheet, records: Records, personal: set[int]) -> int:
     """The report's column, or else the only one of marks. Never one of two."""
     filled = [n for n in range(len(records[0][1])) if n not in personal and any(cells[n] for _, cells in records)]
     aside = {n for words in (_MAXIMUM, _COMMENTS, _NO_MARKS) for n in _titled(sheet, words)}
@@ -124,10 +132,10 @@ def _of_marks(sheet: Sheet, records: Records, personal: set[int | None]) -> int:
     numbers = [n for n in filled if n not in aside and any(_LOOKS_LIKE_A_MARK.fullmatch(it[n]) for _, it in records)]
     if not sheet.titles:
         found = rivals = filled
-    elif found := [n for n, title in enumerate(sheet.titles) if _is_the_report(title)]:
+    elif found := _named_just(sheet, _REPORT):
         rivals = [n for n in _titled(sheet, _ABOUT_THE_REPORT) if n in numbers]
     else:
-        found, rivals = _titled(sheet, _POINTS), numbers
+        found, rivals = _named_just(sheet, _POINTS), numbers
     if len(choices := sorted({*found, *rivals})) == 1 and found:
         return found[0]
     among = ", ".join(shown(sheet.titles[n]) if sheet.titles else str(n + 1) for n in choices)

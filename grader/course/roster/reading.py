@@ -164,10 +164,10 @@ class Columns:
         return "canvas" in self._accounts
 
     @property
-    def personal(self) -> set[int | None]:
+    def personal(self) -> set[int]:
         """The columns that say who somebody is."""
         titled = {n for n, key in enumerate(self._keys) if key in vocabulary.TITLES}
-        return {self._email, self._role, *self._accounts.values(), *titled}
+        return {n for n in (self._email, self._role, *self._accounts.values(), *titled) if n is not None}
 
     def describe(self, column: int) -> str:
         return f"the column {shown(self._sheet.titles[column])}" if self._keys else f"column {column + 1}"

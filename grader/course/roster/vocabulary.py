@@ -30,6 +30,7 @@ _STAFF = re.compile(
     re.ASCII,
 )
 _STUDENT = re.compile(r"\b(student|learner)(s|enrollment)?\b|[學学][生員员]", re.ASCII)
+_AN_ADDRESS = re.compile(".*(mail|[郵邮]件|[信邮]箱)(address|地址)?")
 _LATIN = r"\x00-\u024f"
 
 
@@ -52,7 +53,8 @@ def is_header(row: Sequence[str], named: Sequence[str | None] = ()) -> bool:
     if keys & titles - _NAMES:
         return True
     is_a_person = any("@" in cell or is_registration(cell.strip("# ").casefold()) for cell in row)
-    return len(keys) > 1 and not is_a_person and any(column_key(cell) in titles for cell in row)
+    has_a_title = any(column_key(cell) in titles or _AN_ADDRESS.fullmatch(title_key(cell)) for cell in row)
+    return len(keys) > 1 and has_a_title and not is_a_person
 
 
 def is_staff(role: str) -> bool:
