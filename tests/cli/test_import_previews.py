@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 import sys
+from pathlib import Path
 
 from typer.testing import CliRunner
 
@@ -23,7 +24,8 @@ def test_only_a_terminal_is_asked_and_a_dry_run_changes_nothing(course, scripted
 
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"n\n")
-    asked = subprocess.run([sys.executable, "-m", "grader", *marking], stdin=terminal, capture_output=True, text=True)
+    command = [Path(sys.executable).with_name("grader"), *marking]
+    asked = subprocess.run(command, stdin=terminal, capture_output=True, text=True)
     os.close(keyboard)
     os.close(terminal)
     assert (asked.returncode, "Make these changes?" in asked.stderr) == (1, True)
