@@ -125,8 +125,8 @@ def test_a_preview_changes_nothing_and_holds_only_while_it_is_true(database):
     version, content = database.version(), table("Report,Comment", "32,", "26,Fair")
     preview = take(database, content, dry_run=True)
     assert preview.changes == [
-        "r06001 (Sample One): 32, was 30",
-        "r06002 (Sample Two): 26, as before; note 'Fair', was 'Thin'",
+        "r06001 (Sample One): 32, was 30 by ta",
+        "r06002 (Sample Two): 26, was 26 by ta; note 'Fair', was 'Thin'",
     ]
     roster = import_roster(database, b"ID,Name\nr06001,Sample Uno\nr06003,New\n", "class.csv", "ta", dry_run=True)
     assert roster.changes == ["Update r06001: Sample Uno, was Sample One", "Add r06003, New"]
@@ -135,6 +135,7 @@ def test_a_preview_changes_nothing_and_holds_only_while_it_is_true(database):
     take(database, table("Report", 31, ""))
     with pytest.raises(OutdatedError):
         take(database, content, approved=preview)
+    assert take(database, table("Report", 31, 26)).changes == []
     assert stored(database) == [(31, "Clear figures"), (26, "Thin")]
 
 

@@ -63,13 +63,12 @@ def _import(change: Change, table: MarkSheet, declared: float | None) -> MarksRe
 def _mark(change: Change, student: Student, points: float, comment: str) -> list[str]:
     """What changed, if anything. An empty comment keeps the one that is there."""
     old = change.session.get(Mark, (student.id, "report"))
-    had, note = (old.points, old.reason) if old else (None, "")
+    note = old.reason if old else ""
     comment = tidy_reason(comment, needed_for=None) or note
-    record_mark(change, student.id, "report", points, comment)
-    if (points, comment) == (had, note):
+    detail = record_mark(change, student.id, "report", points, comment).removeprefix("report: ")
+    if old and detail == f"{points:g}":  # Otherwise it also says what was replaced.
         return []
-    who = student.label + f" ({student.full_name})" * bool(student.full_name)
-    line = f"{who}: {points:g}" + ("" if had is None else ", as before" if had == points else f", was {had:g}")
+    line = student.label + f" ({student.full_name})" * bool(student.full_name) + f": {detail}"
     return [line + (f"; note {comment!r}" + f", was {note!r}" * bool(note)) * (comment != note)]
 
 
