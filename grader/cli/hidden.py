@@ -20,19 +20,25 @@ def hidden(
     private: Annotated[int | None, typer.Option("--private-days", "--private-steps", min=0, help=_AS_NOW)] = None,
     add: Annotated[bool, typer.Option("--add", help="Keep the data, and append so many private ones (1).")] = False,
     reveal: Annotated[bool, typer.Option("--reveal", help="Allow what was private to turn public.")] = False,
+    time: Annotated[str | None, typer.Option(metavar="COLUMN", help="Prices: the times, or DATE,TIME.")] = None,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="Prices: the closes.")] = None,
+    time_zone: Annotated[str | None, typer.Option(metavar="ZONE", help="Prices: such as America/Chicago.")] = None,
+    time_format: Annotated[str | None, typer.Option(metavar="FORMAT", help="Prices: such as %d/%m/%Y %H:%M.")] = None,
 ) -> None:
     """Replace the hidden data, or add some. The old is kept."""
     from grader.course import hidden_days
     from grader.course.changes import COMMAND_LINE
     from grader.course.folder import Course
+    from grader.presets.task import Declared
 
+    declared = Declared(time, target, time_zone, time_format)
     if add and public:
         raise InputError("--add appends private data only. To change the public part, leave it out.")
     with Course(course) as opened:
         if add:
-            new = hidden_days.add_hidden(opened, data, COMMAND_LINE, 1 if private is None else private)
+            new = hidden_days.add_hidden(opened, data, COMMAND_LINE, 1 if private is None else private, declared)
         else:
-            new = hidden_days.replace_hidden(opened, data, COMMAND_LINE, public, private, reveal)
+            new = hidden_days.replace_hidden(opened, data, COMMAND_LINE, public, private, reveal, declared)
     for note in new.task.notes:
         say(note, "yellow")
     tell(f"{new} That is {new.task.size('public')} and {new.task.size('private')}.")

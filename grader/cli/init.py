@@ -31,8 +31,8 @@ def init(
     public_days: Annotated[int | None, _option("N", "Hidden days for the live board.", PUBLIC_DAYS, min=1)] = None,
     private_days: Annotated[int | None, _option("N", "Hidden days for the final one.", PRIVATE_DAYS, min=0)] = None,
     series: Annotated[Path | None, _option("FILE", "Your own series. Its last rows are hidden.")] = None,
-    time: Annotated[str | None, _option("COLUMN", "Series: the times.")] = None,
-    target: Annotated[str | None, _option("COLUMN", "Series: what is forecast.")] = None,
+    time: Annotated[str | None, _option("COLUMN", "The times. For prices also DATE,TIME.")] = None,
+    target: Annotated[str | None, _option("COLUMN", "What is forecast, such as the closes.")] = None,
     public_steps: Annotated[int | None, _option("N", "Hidden rows for the live board.", min=1)] = None,
     private_steps: Annotated[int | None, _option("N", "Hidden rows for the final one.", min=0)] = None,
     horizon: Annotated[int | None, _option("N", "Rows that are forecast at a time.", 1, min=1)] = None,
@@ -43,7 +43,7 @@ def init(
     unit: Annotated[str | None, _option("TEXT", "The target's unit, for the pages.")] = None,
     step: Annotated[str | None, _option("STEP", "From row to row, such as 15min, h, B or MS.", "by the times")] = None,
     time_format: Annotated[str | None, _option("FORMAT", "How the times are spelled, such as %d/%m/%Y.")] = None,
-    time_zone: Annotated[str | None, _option("ZONE", "Of times on a clock with daylight saving.")] = None,
+    time_zone: Annotated[str | None, _option("ZONE", "Of times with no offset, such as America/Chicago.")] = None,
     decimal: Annotated[str | None, _option("SIGN", "A point or a comma, where that is ambiguous.")] = None,
     name: Annotated[str | None, _option("WORD", "As in <name>_<id>.zip.", "hw4, or hw for a series")] = None,
     title: Annotated[str | None, _option("TEXT", "Shown on the board.")] = None,
@@ -70,15 +70,18 @@ def init(
         public_days=public_days,
         private_days=private_days,
     )
-    of_series = _given(
-        time=time, target=target, public_steps=public_steps, private_steps=private_steps, horizon=horizon, metric=metric
-    )
+    declared = _given(time=time, target=target, time_zone=time_zone, time_format=time_format)
+    of_series = _given(public_steps=public_steps, private_steps=private_steps, horizon=horizon, metric=metric)
     of_series |= _given(known=_listed(known), models=_listed(models), season=season, unit=unit)
-    of_series |= _given(step=step, time_format=time_format, time_zone=time_zone, decimal=decimal)
+    of_series |= _given(step=step, decimal=decimal)
     if stray := of_homework if series else of_series:
         raise InputError(f"{_flags(stray)} {'cannot go with' if series else 'must go with'} --series.")
+    if declared and not (series or prices or hidden):
+        raise InputError(f"{_flags(declared)} must go with --series, --prices or --hidden.")
     rules = _rules(target if series else None, name, title, report, _listed(require), _listed(packages))
-    task = _series_task(series, rules, of_series) if series else _homework_task(rules, **of_homework)
+    task = (
+        _series_task(series, rules, of_series | declared) if series else _homework_task(rules, declared, **of_homework)
+    )
     paths = _given(**{own_code.REFERENCE: reference, own_code.STARTER: starter})
     own = {role: own_code.read_code(path, rules.limits) for role, path in paths.items()}
     create_course(course, task := replace(task, assignment=with_pins(task.assignment)), own)
@@ -150,6 +153,7 @@ def _series_task(path: Path, rules: "Assignment", options: dict[str, Any]) -> "T
 
 def _homework_task(
     rules: "Assignment",
+    declared: dict[str, str],
     prices: Path | None = None,
     train: Path | None = None,
     hidden: Path | None = None,
@@ -159,17 +163,18 @@ def _homework_task(
 ) -> "Task":
     from grader.presets.homework.prices import pair_prices, require_gradable, simulate_prices, split_prices
     from grader.presets.homework.task import Homework
+    from grader.presets.task import Declared
 
     if bool(train) != bool(hidden) or (prices and train):
         raise InputError("Give --prices alone, or --train with --hidden, or none of them to simulate prices.")
     days = train_days or TRAIN_DAYS, public_days, private_days
     if train and hidden:
-        chosen = pair_prices(train, hidden, public_days, private_days)
+        chosen = pair_prices(train, hidden, public_days, private_days, Declared(**declared))
         require_gradable(chosen.training, train)
         if train_days not in (None, len(chosen.training.days)):
             raise InputError(f"{train} is kept whole, with {len(chosen.training.days)} days. Leave out --train-days.")
     elif prices:
-        chosen = split_prices(prices, *days)
+        chosen = split_prices(prices, *days, Declared(**declared))
     else:
         chosen = simulate_prices(secrets.randbits(128), *days, with_pattern=True)
     return Homework.of(chosen, rules)

@@ -6,7 +6,7 @@ from pathlib import Path
 from grader.course.edits import dates_of, same_hidden
 from grader.course.folder import Course
 from grader.errors import InputError
-from grader.presets.task import Task
+from grader.presets.task import UNDECLARED, Declared, Task
 from grader.wording.plural import listed
 
 
@@ -24,12 +24,18 @@ class NewDays:
 
 
 def replace_hidden(
-    course: Course, data: Path, by: str, public: int | None = None, private: int | None = None, reveal: bool = False
+    course: Course,
+    data: Path,
+    by: str,
+    public: int | None = None,
+    private: int | None = None,
+    reveal: bool = False,
+    declared: Declared = UNDECLARED,
 ) -> NewDays:
     """By default, each part is as long as now."""
     before = course.with_hidden_in_force()
     private = len(before.periods("private")) if private is None else private
-    task = before.with_hidden(data, public or len(before.periods("public")), private)
+    task = before.declaring(declared).with_hidden(data, public or len(before.periods("public")), private)
     revealed = set(before.periods("private")) & {*task.periods("context"), *task.periods("public")}
     if revealed and not reveal:
         raise InputError(
@@ -39,10 +45,10 @@ def replace_hidden(
     return NewDays(task, None if same_hidden(task, before) else course.replace_hidden(task, by))
 
 
-def add_hidden(course: Course, data: Path, by: str, private: int = 1) -> NewDays:
+def add_hidden(course: Course, data: Path, by: str, private: int = 1, declared: Declared = UNDECLARED) -> NewDays:
     """Appends what follows the present data to the private part. The public scores stay as they are."""
     before = course.with_hidden_in_force()
     if private < 1:
         raise InputError(f"Add at least one private {before.words(before.assignment).period}.")
-    task = before.with_more_private(data, private)
+    task = before.declaring(declared).with_more_private(data, private)
     return NewDays(task, course.replace_hidden(task, by))

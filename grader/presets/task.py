@@ -27,6 +27,18 @@ class File(NamedTuple):
     content: bytes
 
 
+class Declared(NamedTuple):
+    """What a TA says of a file that leaves it open."""
+
+    time: str | None = None
+    target: str | None = None
+    time_zone: str | None = None
+    time_format: str | None = None
+
+
+UNDECLARED = Declared()
+
+
 class Baseline(NamedTuple):
     role: str
     """Its name in the board's JSON."""
@@ -65,6 +77,8 @@ class Task(ABC):
     TRAINING_FILE: ClassVar[str]
     SUSPECT_BELOW: ClassVar[float]
     """An error under this share of every honest forecast's, in the value's units and beyond luck, is held."""
+    TAKES_DECLARATIONS: ClassVar[bool] = False
+    """Of each new file. Otherwise the assignment says how all are read."""
 
     assignment: Assignment
     _: KW_ONLY
@@ -73,6 +87,8 @@ class Task(ABC):
     """What the simulator planted in these very hidden parts, as JSON."""
     notes: tuple[str, ...] = ()
     """What was dropped, filled or left unused in making it."""
+    declared: Declared = UNDECLARED
+    """Of the file that `with_hidden` or `with_more_private` is about to read."""
 
     @classmethod
     @abstractmethod
@@ -140,6 +156,11 @@ class Task(ABC):
     def planted(self, secret: str) -> tuple[Self, Self]:
         """For the learning check: the training data with a pattern in it, and a control."""
         raise NotImplementedError
+
+    def declaring(self, declared: Declared) -> Self:
+        if any(declared) and not self.TAKES_DECLARATIONS:
+            raise InputError("New data is read as [series] in assignment.toml says. Declare no columns or times here.")
+        return replace(self, declared=declared)
 
     def with_training(self, file: File) -> Self:
         hidden = {role: File(f"the {role} data", self.content(role)) for role in HIDDEN_ROLES}

@@ -6,6 +6,7 @@ from grader.course import hidden_days
 from grader.course.editions import task_in_force
 from grader.course.edits import dates_of
 from grader.course.filing import inbox
+from grader.presets.task import Declared
 from leaderboard import auth
 from leaderboard.security import LARGEST_BODY, MB
 from leaderboard.staff.blueprint import pages
@@ -43,9 +44,11 @@ def change_hidden() -> Done:
     require_confirmation()
     require_as_seen(dates_of(task_in_force(auth.database())))
     public, private = typed_number("public", "The public part", least=1), typed_number("private", "The private part")
+    declared = Declared(*map(typed, Declared._fields))
     with spooled_uploads() as (paths, tidy):
         if typed("item") == "add":
-            changed = hidden_days.add_hidden(course(), paths[0], actor(), 1 if private is None else private)
+            changed = hidden_days.add_hidden(course(), paths[0], actor(), 1 if private is None else private, declared)
         else:
-            changed = hidden_days.replace_hidden(course(), paths[0], actor(), public, private, "reveal" in request.form)
+            reveal = "reveal" in request.form
+            changed = hidden_days.replace_hidden(course(), paths[0], actor(), public, private, reveal, declared)
     return Done(shown={"changed": changed, "notices": [tidy(note) for note in changed.task.notes]})

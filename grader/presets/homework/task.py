@@ -45,6 +45,7 @@ _parsed_days = lru_cache(6)(read_days)
 class Homework(Task):
     TRAINING_FILE = names.TRAINING_FILE
     SUSPECT_BELOW = 1
+    TAKES_DECLARATIONS = True
 
     training: TrainingFile
     hidden: HiddenDays
@@ -113,13 +114,13 @@ class Homework(Task):
         return lookups.holds_a_run(files, self._days(part))
 
     def with_hidden(self, path: Path, public: int, private: int) -> Self:
-        hidden, notes = take_hidden(self.training, path, public, private)
+        hidden, notes = take_hidden(self.training, path, public, private, self.declared)
         return replace(self, hidden=hidden, notes=notes, pattern=None)
 
     def with_more_private(self, path: Path, periods: int) -> Self:
         before = self.hidden
         known = replace(self.training, days=(*self.training.days, *before.context, *before.public, *before.private))
-        added, notes = take_hidden(known, path, periods, 0)
+        added, notes = take_hidden(known, path, periods, 0, self.declared)
         if added.context:
             raise InputError(
                 f"The new days do not follow on from the last hidden day, {known.days[-1].start:%Y-%m-%d}. "

@@ -1,57 +1,65 @@
 """Vendors' exports: bars with a time and no minute index, perhaps with extended hours."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, tzinfo
 from itertools import pairwise
 from statistics import median
+
+import numpy as np
 
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
 from grader.presets.homework.names import MINUTES_A_DAY
 from grader.presets.homework.prices.exchange import HALF_DAY_CLOSE, NEW_YORK, OPEN, TAIWAN, is_half_day, opening
 from grader.presets.homework.prices.numbers import read_prices
-from grader.presets.homework.prices.sessions import Reading, Session, distinct_rows, whole_days
+from grader.presets.homework.prices.sessions import MAX_MISSING, Session, distinct_rows
 from grader.presets.homework.prices.table import Table
-from grader.presets.homework.prices.times import read_times
+from grader.presets.homework.prices.times import read_times, zone_named
 from grader.wording.plural import count
 
 _CLOSE = MINUTES_A_DAY - 1
 _EXTENDED_HOURS = range(-330, 631)  # 04:00 to 20:00, in minutes from the open.
 _CLOCKS: dict[str, tzinfo] = {"New York time": NEW_YORK, "UTC": UTC, "Taiwan time": TAIWAN}
+_BUSIER = 1.03  # Beyond chance. A clock that is an hour off makes other hours a tenth busier than the regular ones.
+_FIXED_POINT = 1e9  # Databento's raw prices are billionths.
 
 Bars = dict[date, dict[int, int]]
 """Rows by their date in New York and the minutes from the open to their label."""
 
 
-def read_bars(table: Table) -> Reading:
+def read_bars(table: Table) -> tuple[list[Session], list[str]]:
     times = _times(table)
     _require_minute_bars(table, times)
-    times, notes = _in_new_york(table, times)
     closes, _ = read_prices(table)
+    if closes[0] > _FIXED_POINT:
+        raise table.error(0, f"{closes[0]:.0f} is no price in dollars. Export the prices with a decimal point.")
+    volumes = _volumes(table)
+    activity = volumes or np.nan_to_num(np.abs(np.diff(closes, prepend=closes[0]))).tolist()
+    times, notes = _in_new_york(table, times, activity)
     opens = read_prices(table, "open")[0] if "open" in table.columns else None
     rows, repeats = distinct_rows(table, times, closes)
     bars: Bars = defaultdict(dict)
+    # A source that pads the night with the last price hides where its days begin and end.
+    is_padded = volumes and sum(_minute(time) not in _EXTENDED_HOURS for time in times) > len(times) / 4
     for row in rows:
-        bars[times[row].date()][_minute(times[row])] = row
+        if 0 < (minute := _minute(times[row])) < _CLOSE or not is_padded or volumes[row]:
+            bars[times[row].date()][minute] = row
 
     # A bar's close is the price at its end. Without opening prices, a day of 390 bars would have no minute 0.
     if opens is None and not any(min(day) < 0 for day in bars.values()):
         shift = 0 if any(0 in day for day in bars.values()) else -1
     else:
-        shift = 1 if _labelled_by_start(table, bars) else 0
-    sessions = []
-    outside = 0
-    for today, day in bars.items():
-        session = _session(today, {label + shift: row for label, row in day.items()}, closes, opens)
-        outside += sum(not 0 <= label + shift <= _CLOSE for label in day)
-        if session.prices:
-            sessions.append(session)
+        shift = 1 if _labelled_by_start(bars, volumes) else 0
+    shifted = {today: {label + shift: row for label, row in day.items()} for today, day in bars.items()}
+    sessions = [_session(today, day, closes, opens) for today, day in shifted.items()]
+    outside = len(rows) - sum(0 <= minute <= _CLOSE for day in shifted.values() for minute in day)
     first = f"{OPEN.hour}:{OPEN.minute + 1 - shift}"
     notes.append(f"{table.name}: minute 1 is the close of the bar labelled {first} in New York.")
     if outside:
         notes.append(f"{table.name}: dropped {count(outside, 'row')} outside regular trading hours.")
-    return whole_days(sessions, notes + repeats)
+    return [session for session in sessions if session.prices], notes + repeats
 
 
 def _session(today: date, rows: dict[int, int], closes: list[float], opens: list[float] | None) -> Session:
@@ -71,7 +79,8 @@ def _minute(time: datetime) -> int:
 
 def _times(table: Table) -> list[datetime]:
     cells = table.cells("time")
-    if "date" in table.columns and len(cells[0]) < len("2020-1-1 0:00") and not cells[0][9:].isdecimal():
+    is_clock = re.fullmatch(r"\D*\d\d?(?:[:.]?\d\d){0,2}(?:[.,]\d{1,3})?\s*(?:\D*|[+-]\d\d:?\d\d)", cells[0])
+    if is_clock and table.columns["date"] != table.columns["time"]:
         # A spreadsheet drops the leading zero of 093000.
         clocks = [clock.zfill(6) if clock.isdecimal() and len(clock) not in (3, 4) else clock for clock in cells]
         cells = [f"{day} {clock}" for day, clock in zip(table.cells("date"), clocks, strict=True)]
@@ -89,46 +98,53 @@ def _require_minute_bars(table: Table, times: list[datetime]) -> None:
         )
 
 
-def _in_new_york(table: Table, times: list[datetime]) -> tuple[list[datetime], list[str]]:
-    """Where the file gives no offsets, its clock is the one on which its rows fall within trading hours."""
+def _volumes(table: Table) -> list[float]:
+    """Empty where there are none to go by."""
+    try:
+        volumes = np.nan_to_num([float(cell or 0) for cell in table.cells("volume")]).clip(0, 1e18)
+    except (KeyError, ValueError):
+        return []
+    return volumes.tolist() if volumes.any() else []
+
+
+def _in_new_york(table: Table, times: list[datetime], activity: list[float]) -> tuple[list[datetime], list[str]]:
+    """Where the file gives no offsets, its clock is declared, or one on which regular hours are the busiest."""
     for row, time in enumerate(times):
         if bool(time.tzinfo) != bool(times[0].tzinfo):
             cell = shown(table.cells("time")[row])
             raise table.error(row, f"only some times have an offset, from {cell} on. Give one on every row or on none.")
     if times[0].tzinfo:
         return [time.astimezone(NEW_YORK) for time in times], []
-
-    def converted(some: list[datetime], clock: str) -> list[datetime]:
-        return [time.replace(tzinfo=_CLOCKS[clock]).astimezone(NEW_YORK) for time in some]
-
-    sample = times[:: len(times) // 5000 + 1]
-    regular = {}
-    for clock in _CLOCKS:
-        minutes = [_minute(time) for time in converted(sample, clock)]
-        if sum(minute in _EXTENDED_HOURS for minute in minutes) >= 0.99 * len(minutes):
-            regular[clock] = sum(0 <= minute <= _CLOSE for minute in minutes)
-    if not regular:
-        raise table.error(
-            0,
-            f"times like {shown(table.cells('time')[0])} have no offset, and fit US trading hours in none of "
-            f"{', '.join(_CLOCKS)}. Export them in one of those, or with an offset such as -04:00.",
-        )
-    clock = max(regular, key=regular.__getitem__)
-    return converted(times, clock), [f"{table.name}: read its times as {clock}."]
+    declared = table.declared.time_zone if table.declared else None
+    for name, clock in ({declared: zone_named(declared)} if declared else _CLOCKS).items():
+        moved = [time.replace(tzinfo=clock).astimezone(NEW_YORK) for time in times]
+        if declared or _fits_trading_hours(moved, activity):
+            return moved, [f"{table.name}: read its times as {name}. To change that, declare --time-zone."]
+    problem = f"times like {shown(table.cells('time')[0])} have no offset, and fit US trading hours in none of"
+    raise table.error(0, f"{problem} {', '.join(_CLOCKS)}. Declare their zone, such as --time-zone America/Chicago.")
 
 
-def _labelled_by_start(table: Table, bars: Bars) -> bool:
+def _fits_trading_hours(times: list[datetime], activity: list[float]) -> bool:
+    minutes, weights = np.array([_minute(time) for time in times]), np.sqrt(activity)  # Lest one auction decide.
+    if np.mean(~np.isin(minutes, _EXTENDED_HOURS) & (weights > 0)) > 0.01:
+        return False
+    # Summer and winter apart, since a clock without daylight saving fits only one.
+    summer = np.array([bool(time.dst()) for time in times])
+    for season in (rows for rows in (summer, ~summer) if rows.sum() >= min(len(times), _CLOSE - MAX_MISSING)):
+        busy = [weights[season & ((minutes - shift) % 1440 <= _CLOSE)].sum() for shift in range(0, 1440, 60)]
+        if max(busy) > _BUSIER * busy[0]:
+            return False
+    return True
+
+
+def _labelled_by_start(bars: Bars, volumes: list[float]) -> bool:
     """Whether the bar from 9:30 to 9:31 is labelled 9:30. A wrong answer would move every price by one minute."""
-    days = list(bars.values())
+    days = [day for day in bars.values() if not volumes or any(volumes[row] for row in day.values())]
     if 2 * sum(0 in day for day in days) < sum(1 in day for day in days):
         return False
     if 2 * sum(_CLOSE in day for day in days) < sum(_CLOSE - 1 in day for day in days):
         return True
-    if "volume" not in table.columns or not any(min(day) < 0 for day in days):
+    if not volumes or not any(min(day) < 0 for day in days):
         return False
     # Extended hours hide both ends of the day, but the opening auction still makes the first bar the busier.
-    volumes = table.cells("volume")
-    try:
-        return median(float(volumes[day[0]]) - float(volumes[day[1]]) for day in days if 0 in day and 1 in day) > 0
-    except ValueError:  # No volumes to go by.
-        return False
+    return median([volumes[day[0]] - volumes[day[1]] for day in days if 0 in day and 1 in day] or [0]) > 0

@@ -23,9 +23,13 @@ def is_half_day(day: date) -> bool:
     return day in _calendar("half_day")
 
 
+def is_closed(day: date) -> bool:
+    return day.weekday() >= 5 or day in _calendar("public")
+
+
 def next_trading_day(day: date) -> date:
     day += timedelta(days=1)
-    while day.weekday() >= 5 or day in _calendar("public"):
+    while is_closed(day):
         day += timedelta(days=1)
     return day
 

@@ -1,6 +1,7 @@
 """The files that hold prices: the TA's, the training file, and the grader's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -12,29 +13,41 @@ from grader.presets.homework.names import MINUTES_A_DAY
 from grader.presets.homework.prices.bars import read_bars
 from grader.presets.homework.prices.days import Day, TrainingFile
 from grader.presets.homework.prices.indexed import read_indexed
-from grader.presets.homework.prices.sessions import Reading, to_day, whole_days
+from grader.presets.homework.prices.sessions import Reading, to_day, traded_days, whole_days
 from grader.presets.homework.prices.spelling import FileSpelling
-from grader.presets.homework.prices.table import HEADER, MAX_MB, Table, check_size, read_csv
-from grader.presets.homework.prices.workbook import read_workbook
+from grader.presets.homework.prices.table import HEADER, MAX_MB, Table, read_csv, read_workbook
+from grader.presets.task import UNDECLARED, Declared
+from grader.wording.plural import listed
 
 
 def load(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_MB * 2**20 + 1)
+            return file.read(MAX_MB * 2**20 + 1)  # Enough for the readers to refuse a larger one.
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give the path of a price file.") from error
-    check_size(content, str(path))
-    return content
 
 
-def read_any(content: bytes, name: str) -> Reading:
-    """The whole days of any price file."""
-    table = read_workbook(content, name) if is_workbook(content) else read_csv(content, name)[0]
+def read_any(content: bytes, name: str, declared: Declared = UNDECLARED) -> Reading:
+    """The whole trading days of any price file."""
+    table = read_workbook(content, name, declared) if is_workbook(content) else read_csv(content, name, declared)[0]
     _require_rows(table)
-    if "minute" not in table.columns:
-        return read_bars(table)
-    rows = read_indexed(table)
+    if "minute" in table.columns:
+        rows = read_indexed(table)
+        reading = traded_days(rows.sessions, rows.notes)
+    else:
+        reading = traded_days(*read_bars(table))
+    kept = {column for role, column in table.columns.items() if role not in ("open", "volume")}
+    if dropped := [shown(title) for column, title in enumerate(table.titles) if title and column not in kept]:
+        price = shown(table.titles[table.columns["price"]])
+        note = f"{name}: took the prices from {price}, and dropped {listed(dropped, len(dropped))}."
+        return replace(reading, notes=(*reading.notes, note))
+    return reading
+
+
+def read_kept(content: bytes, name: str) -> Reading:
+    """A training file, which students hold with any filler days."""
+    rows = read_indexed(read_csv(content, name)[0])
     return whole_days(rows.sessions, rows.notes)
 
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
 import numpy as np
 
 from grader.presets.homework.names import MINUTES_A_DAY
 from grader.presets.homework.prices.days import Day
-from grader.presets.homework.prices.exchange import HALF_DAY_CLOSE, is_half_day, next_trading_day
+from grader.presets.homework.prices.exchange import HALF_DAY_CLOSE, is_closed, is_half_day, next_trading_day
 from grader.presets.homework.prices.table import Table
 from grader.wording.plural import count
 
@@ -52,6 +52,25 @@ def distinct_rows(table: Table, times: Sequence[datetime], prices: Sequence[floa
         repeats += earlier != row
     notes = [f"{table.name}: dropped {count(repeats, 'row')} that repeated another."] if repeats else []
     return list(first.values()), notes
+
+
+def traded_days(sessions: Iterable[Session], notes: Sequence[str]) -> Reading:
+    """The whole days, without those that a source made up to fill its calendar."""
+    traded, filler = [], {}
+    before: list[float] = []
+    for session in sorted(sessions, key=lambda session: session.start):
+        prices = [price for minute, price in sorted(session.prices.items()) if minute]
+        # A line drawn across the gap, or the day before again. Made-up prices that do trade on a holiday stay.
+        is_drawn = prices in (sorted(prices), sorted(prices, reverse=True), before)
+        if is_drawn and is_closed(session.start.date()):
+            filler[session.start.date()] = "filler: the market was closed"
+        elif len(prices) > MAX_MISSING and len(set(prices)) == 1:
+            filler[session.start.date()] = "filler: the price never moves"
+        else:
+            traded.append(session)
+            before = prices
+    reading = whole_days(traded, notes)
+    return replace(reading, dropped=reading.dropped | filler)
 
 
 def whole_days(sessions: Iterable[Session], notes: Sequence[str]) -> Reading:

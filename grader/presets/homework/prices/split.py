@@ -11,9 +11,10 @@ from grader.errors import InputError
 from grader.presets.homework.names import FEWEST_TRAIN_DAYS, MINUTES_A_DAY
 from grader.presets.homework.prices.days import Day, HiddenDays, TrainingFile
 from grader.presets.homework.prices.exchange import OPEN, next_trading_day, opening
-from grader.presets.homework.prices.files import load, read_any, read_training, write_training
+from grader.presets.homework.prices.files import load, read_any, read_kept, read_training, write_training
 from grader.presets.homework.prices.pattern import Pattern
 from grader.presets.homework.prices.sessions import Reading
+from grader.presets.task import UNDECLARED, Declared
 from grader.wording.plural import count, listed
 
 SAME_LEVEL = 1.15
@@ -36,10 +37,12 @@ class CoursePrices:
     """Where the grader planted one."""
 
 
-def split_prices(path: Path, train_days: int, public_days: int, private_days: int) -> CoursePrices:
+def split_prices(
+    path: Path, train_days: int, public_days: int, private_days: int, declared: Declared = UNDECLARED
+) -> CoursePrices:
     check_counts(train_days, public_days, private_days)
     name = str(path)
-    reading = read_any(load(Path(path)), name)
+    reading = read_any(load(Path(path)), name, declared)
     days, repeated = _without_repeats(reading.days[train_days:], reading.days[:train_days])
     days = [*reading.days[:train_days], *days]
     reading = replace(reading, dropped=reading.dropped | dict.fromkeys(repeated, "a training day's prices again"))
@@ -54,24 +57,26 @@ def split_prices(path: Path, train_days: int, public_days: int, private_days: in
     return CoursePrices(write_training(used[:train_days]), hidden, simulated=False, notes=tuple(notes))
 
 
-def pair_prices(train_path: Path, hidden_path: Path, public_days: int, private_days: int) -> CoursePrices:
+def pair_prices(
+    train_path: Path, hidden_path: Path, public_days: int, private_days: int, declared: Declared = UNDECLARED
+) -> CoursePrices:
     name = str(train_path)
     training = read_training(load(Path(train_path)), name)
-    hidden, hidden_notes = take_hidden(training, hidden_path, public_days, private_days)
-    notes = _notes(name, read_any(training.content, name), training.days, unused=0)
+    hidden, hidden_notes = take_hidden(training, hidden_path, public_days, private_days, declared)
+    notes = _notes(name, read_kept(training.content, name), training.days, unused=0)
     if notes:
         notes.append(f"{name} is kept as it is: those changes apply only to the days that scoring takes from it.")
     return CoursePrices(training, hidden, simulated=False, notes=(*notes, *hidden_notes))
 
 
 def take_hidden(
-    training: TrainingFile, hidden_path: Path, public_days: int, private_days: int
+    training: TrainingFile, hidden_path: Path, public_days: int, private_days: int, declared: Declared = UNDECLARED
 ) -> tuple[HiddenDays, tuple[str, ...]]:
     check_counts(len(training.days), public_days, private_days)
     name = str(hidden_path)
-    reading = read_any(load(Path(hidden_path)), name)
+    reading = read_any(load(Path(hidden_path)), name, declared)
     # Students hold the training file's partial days too.
-    known = {_date(day) for day in training.days} | read_any(training.content, "the training file").dropped.keys()
+    known = {_date(day) for day in training.days} | read_kept(training.content, "the training file").dropped.keys()
     unseen, _ = _without_repeats([day for day in reading.days if _date(day) not in known], training.days)
     notes = []
     if seen := len(reading.days) - len(unseen):

@@ -3,17 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Literal
 
 from grader.errors import InputError
-from grader.files.sheet_reading import HEADER_WITHIN, SEPARATORS, shown
+from grader.files.sheet_reading import HEADER_WITHIN, SEPARATORS, Capacity, read_sheet, shown, title_key
+from grader.presets.task import UNDECLARED, Declared
 
 MAX_MB = 32
+_MOST = Capacity("prices", MAX_MB, 2**20)
 HEADER = "time_Taiwan,index_min,close_price"
 
 Role = Literal["time", "date", "minute", "price", "filled", "open", "volume"]
+Columns = dict[Role, int]
 
 # Where a file has two names of one role, the earlier name here counts.
 _NAMES: dict[Role, tuple[str, ...]] = {
@@ -25,6 +30,8 @@ _NAMES: dict[Role, tuple[str, ...]] = {
     "open": ("open", "openprice", "o"),
     "volume": ("volume", "vol", "v"),
 }
+_HAS_CLOCK = re.compile(r".*\d:\d\d.*|\d{8}[T ]\d{4,6}|1\d{9}(?:\d{3}){0,3}")  # The last is Unix time.
+_DATE_ALONE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d|\d+([-/.])\w+\1\d+")
 
 
 @dataclass(frozen=True)
@@ -41,10 +48,12 @@ class Source:
 class Table:
     name: str
     titles: list[str]
-    columns: dict[Role, int]
+    columns: Columns
     rows: list[list[str]]
     """None is blank, and each has a cell for every title."""
     line_numbers: list[int]
+    declared: Declared | None
+    """None for a course's own files, which must speak for themselves."""
 
     def cells(self, role: Role) -> list[str]:
         column = self.columns[role]
@@ -54,64 +63,63 @@ class Table:
         return InputError(f"{self.name}, line {self.line_numbers[row]}: {problem}")
 
 
-def check_size(content: bytes, name: str) -> None:
+def read_csv(content: bytes, name: str, declared: Declared | None = None) -> tuple[Table, Source]:
     if len(content) > MAX_MB * 2**20:
         raise InputError(f"{name} is larger than {MAX_MB} MB. Keep only the weeks that the course needs.")
-
-
-def read_csv(content: bytes, name: str) -> tuple[Table, Source]:
-    check_size(content, name)
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f'{name}, line {line}: this is not UTF-8 text. Save the file as "CSV UTF-8".') from error
     lines = io.StringIO(text, newline="").readlines()
-    for number, line_text in enumerate(lines[:HEADER_WITHIN], start=1):
-        for separator in SEPARATORS:
-            _, titles = next(_records([line_text], separator, number, name, strict=False))
-            if is_header(titles):
-                table = make_table(name, titles, _records(lines[number:], separator, number + 1, name, strict=True))
-                return table, Source(lines, separator, number, bom=content.startswith(b"\xef\xbb\xbf"))
-    raise no_header(name, next((line.strip() for line in lines if line.strip()), ""))
+    for timed, (number, text), separator in product((True, False), enumerate(lines[:HEADER_WITHIN], 1), SEPARATORS):
+        _, titles = next(_records([text], separator, number, name, strict=False))
+        if _is_header(titles, declared, timed):
+            table = _table(name, titles, _records(lines[number:], separator, number + 1, name, strict=True), declared)
+            return table, Source(lines, separator, number, bom=content.startswith(b"\xef\xbb\xbf"))
+    raise _no_header(name, next((line.strip() for line in lines if line.strip()), ""), declared)
 
 
-def no_header(name: str, beginning: str) -> InputError:
-    if not beginning:
-        return InputError(f"{name} is empty. It needs the header {HEADER} and a row for each minute.")
-    return InputError(
-        f"{name} begins with {shown(beginning)}, and none of its first {HEADER_WITHIN} lines names both a time and a "
-        f'closing price. Put the header {HEADER} above the rows, and save the file as "CSV UTF-8".'
-    )
+def read_workbook(content: bytes, name: str, declared: Declared) -> Table:
+    for timed in True, False:
+        sheet = read_sheet(content, name, partial(_is_header, declared=declared, timed=timed), _MOST)
+        if sheet.header is not None:  # A date beside a column of times is stored as its midnight.
+            rows = ((number, [cell.removesuffix(" 00:00:00") for cell in row]) for number, row in sheet.records())
+            return _table(name, sheet.titles, rows, declared)
+    raise _no_header(name, ",".join(next(filter(any, sheet.rows))), declared)
 
 
-def is_header(titles: Sequence[str]) -> bool:
-    columns = _columns(titles)
-    return "price" in columns and "time" in columns
+def _no_header(name: str, beginning: str, declared: Declared | None) -> InputError:
+    wanted = f"the column {shown(declared.target)}" if declared and declared.target else "a closing price"
+    problem = f"begins with {shown(beginning)}, and has no header that names {wanted}" if beginning else "is empty"
+    fix = "Declare its column with --target, or put a header above the rows, such as date,time,open,high,low,close."
+    fix = fix if declared and beginning else f"Put the header {HEADER} above the rows."
+    return InputError(f"{name} {problem}. {fix}")
 
 
-def make_table(name: str, titles: list[str], records: Iterable[tuple[int, list[str]]]) -> Table:
-    columns = _columns(titles)
-    keys = [_key(title) for title in titles]
-    for column in columns.values():
-        if keys[column] and keys.count(keys[column]) > 1:
+def _is_header(titles: Sequence[str], declared: Declared | None, timed: bool) -> bool:
+    """A title may speak of a price too, so a row that names a time or an open as well is looked for first."""
+    named = _named(titles, declared).keys()
+    return "price" in named and any(named & {"time", "date", "open"} if timed else titles[1:])
+
+
+def _table(name: str, titles: list[str], records: Iterator[tuple[int, list[str]]], declared: Declared | None) -> Table:
+    columns, keys, width = _named(titles, declared), [_key(title) for title in titles], len(titles)
+    for role, column in columns.items():
+        if keys.count(keys[column]) > 1 and not (role == "price" and declared and declared.target):
             raise InputError(f"{name} has more than one column named {shown(titles[column])}. Keep only one of them.")
-    width, time = len(titles), columns["time"]
+    rows = {number: row + [""] * (width - len(row)) for number, row in records if "".join(row).strip()}
+    if number := next((number for number, row in rows.items() if "".join(row[width:]).strip()), None):
+        raise InputError(
+            f"{name}, line {number}: {shown(' | '.join(rows[number]))} has {len(rows[number])} cells under a header "
+            f"of {width}. Give every column a name, and write prices with a decimal point."
+        )
+    middle = [cell.strip() for cell in [titles, *rows.values()][(len(rows) + 1) // 2]]
+    columns |= _time_columns(name, titles, middle, columns, (declared or UNDECLARED).time)
     # Files joined end to end repeat the header, and yfinance spreads it over three lines.
-    header_cells = {titles[time], "Ticker", "Datetime", "Date"} - {""}
-    rows, line_numbers = [], []
-    for number, row in records:
-        if len(row) != width:
-            if "".join(row[width:]).strip():
-                raise InputError(
-                    f"{name}, line {number}: {shown(' | '.join(row))} has {len(row)} cells under a header of {width}. "
-                    "Give every column a name, and write prices with a decimal point."
-                )
-            row = (row + [""] * width)[:width]
-        if "".join(row).strip() and row[time] not in header_cells:
-            rows.append(row)
-            line_numbers.append(number)
-    return Table(name, titles, columns, rows, line_numbers)
+    header_cells = {titles[columns["time"]], "Ticker", "Datetime", "Date"} - {""}
+    rows = {number: row for number, row in rows.items() if row[columns["time"]] not in header_cells}
+    return Table(name, titles, columns, list(rows.values()), list(rows), declared)
 
 
 def _records(lines: list[str], separator: str, first: int, name: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -133,17 +141,30 @@ def _key(title: str) -> str:
     return re.sub(r"^\d\. |\([^()]*\)|[\W_]", "", title).lower()
 
 
-def _columns(titles: Sequence[str]) -> dict[Role, int]:
+def _named(titles: Sequence[str], declared: Declared | None) -> Columns:
     keys = [_key(title) for title in titles]
-    columns: dict[Role, int] = {}
-    for role, names in _NAMES.items():
-        for name in names:
-            if name in keys:
-                columns.setdefault(role, keys.index(name))
-    if "time" not in columns:
-        if "date" in columns:
-            columns["time"] = columns.pop("date")
-        elif "open" in columns and keys[0] in ("", "price"):
-            # A saved pandas index of times has no name, or under yfinance the name of the header's first level.
-            columns["time"] = 0
+    columns = {role: keys.index(name) for role, names in _NAMES.items() for name in names[::-1] if name in keys}
+    if declared and declared.target:
+        usual, exact = columns.pop("price", None), [title_key(title) for title in titles]
+        if title_key(declared.target) in exact:
+            columns["price"] = exact.index(title_key(declared.target))
+        if usual not in (None, columns.get("price")):
+            columns.pop("open", None)  # It opens the usual close, not an adjusted one.
     return columns
+
+
+def _time_columns(name: str, titles: list[str], row: list[str], named: Columns, time: str | None) -> Columns:
+    """Unless one is declared or named so, the column that holds times is the time. Its dates may stand apart."""
+    found = [named["time"]] if "time" in named else [n for n, cell in enumerate(row) if _HAS_CLOCK.fullmatch(cell)]
+    dates = [named["date"]] if "date" in named else [n for n, cell in enumerate(row) if _DATE_ALONE.fullmatch(cell)]
+    if time:
+        keys = [title_key(title) for title in titles]
+        wanted = [title_key(it) for it in ([time] if title_key(time) in keys else time.split(","))]
+        both = [keys.index(it) for it in wanted] if {*wanted} <= {*keys} else []
+        found, dates = both[-1:], both[:-1] or dates
+    elif not found or ("time" not in named and dates and not _DATE_ALONE.fullmatch(row[dates[0]])):
+        found = dates or [0] * (_key(titles[0]) in ("", "price"))  # The last is a saved pandas index.
+    if len(found) != 1:
+        problem = f"no column {shown(time)}" if time else f"{len(found) or 'no'} columns of times"
+        raise InputError(f"{name} has {problem} among {shown(','.join(titles))}. Declare the right one with --time.")
+    return {"time": found[0], "date": dates[0] if len(dates) == 1 else found[0]}

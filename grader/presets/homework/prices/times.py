@@ -1,20 +1,19 @@
 """Dates and times as people and spreadsheets write them, read and written back alike."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta, timezone
-from functools import cached_property
+from calendar import month_name
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cache, cached_property
 from itertools import pairwise
+from zoneinfo import ZoneInfo
 
+from grader.errors import InputError
 from grader.files.sheet_reading import shown
 from grader.presets.homework.prices.table import Table
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MONTHS = [name.lower() for name in month_name[1:]]
 _HALF = r"[ap]\.?m\.?|[上下]午"
 _STAMP = re.compile(
     r"(?P<date>(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*),? )?"
@@ -22,10 +21,13 @@ _STAMP = re.compile(
     r"(?P<a>\d{1,4}|[a-z]{3,9})[-/.年 ]{1,2}(?P<b>\d{1,2}|[a-z]{3,9})[-/.,月 ]{1,2}(?P<c>\d{4}|\d{1,2})(?!\d)[日.]?))"
     rf"(?P<clock>[T,\s]+(?:(?P<half_before>{_HALF})\s*)?"
     r"(?P<hour>\d{1,2})[:.]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?"
-    rf"(?:\s*(?P<half_after>{_HALF}))?(?:\s*(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?[0-5]\d)?))?)?",
+    rf"(?:\s*(?P<half_after>{_HALF}))?"
+    # An abbreviation such as CST names no one zone, so it counts as none.
+    r"\s*(?:(?:UTC|GMT)?(?P<offset>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?"
+    r"|(?P<zone>Z|UTC|GMT|[a-z]+/[\w/]+)|[a-z]{1,3}T)?)?",
     re.IGNORECASE,
 )
-_COUNT = re.compile(r"\d{5}(?:[.,]\d+)?|\d{10}|\d{13}")
+_COUNT = re.compile(r"\d{5}(?:[.,]\d+)?|\d{10}(?:\d{3}){0,3}")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _FIX = "Write times like 2020-10-26 21:30:00."
 
@@ -38,22 +40,24 @@ class Times:
 
 
 def read_times(table: Table, cells: list[str]) -> Times:
+    if table.declared and table.declared.time_format:
+        return _read_as(table, cells, table.declared.time_format)
+    fix = _FIX + ' Or declare their format, such as --time-format "%d/%m/%Y %H:%M".' * bool(table.declared)
     if _COUNT.fullmatch(cells[0]):
         return _read_counts(table, cells)
     matches = []
-    clocks: dict[str | None, tuple[timedelta, timezone | None]] = {None: (timedelta(), None)}
+    clocks: dict[str | None, tuple[timedelta, tzinfo | None]] = {None: (timedelta(), None)}
     dates: dict[str, tuple[int, re.Match[str]]] = {}
     for row, cell in enumerate(cells):
         match = _STAMP.fullmatch(cell)
         if match is None:
-            raise table.error(row, f"{shown(cell)} is not a date and time. {_FIX} Delete the row if it is no minute.")
+            raise table.error(row, f"{shown(cell)} is not a date and time. {fix} Delete the row if it is no minute.")
         if match["clock"] not in clocks:
             try:
                 clocks[match["clock"]] = _clock(match)
             except ValueError as error:
                 raise table.error(row, f"{shown(cell)} is not a time on a whole minute. {_FIX}") from error
-        if match["date"] not in dates:
-            dates[match["date"]] = row, match
+        dates.setdefault(match["date"], (row, match))
         matches.append(match)
 
     readings: dict[str, list[datetime]] = {}
@@ -63,26 +67,41 @@ def read_times(table: Table, cells: list[str]) -> Times:
         valid = {text: midnight for text, midnight in midnights.items() if midnight}
         if len(valid) < len(dates):
             failures.append(min(row for text, (row, _) in dates.items() if text not in valid))
-        elif not any(_same_dates(dates.values(), order, other) for other in readings):
-            readings[order] = [valid[match["date"]] + clocks[match["clock"]][0] for match in matches]
+        elif (values := [valid[m["date"]] + clocks[m["clock"]][0] for m in matches]) not in readings.values():
+            readings[order] = values
     if not readings:
         row = max(failures)
-        raise table.error(row, f"{shown(cells[row])} is not a date, or not in the order of the rows above. {_FIX}")
+        raise table.error(row, f"{shown(cells[row])} is not a date, or not in the order of the rows above. {fix}")
     if len(readings) > 1:
         readings = {order: values for order, values in readings.items() if _crosses_midnights(values)}
     if len(readings) != 1:
-        raise table.error(0, f"in {shown(cells[0])} and the other dates, day and month cannot be told apart. {_FIX}")
+        raise table.error(0, f"in {shown(cells[0])} and the other dates, day and month cannot be told apart. {fix}")
     [(order, values)] = readings.items()
-    if any(zone for _, zone in clocks.values()):
-        values = [value.replace(tzinfo=clocks[m["clock"]][1]) for value, m in zip(values, matches, strict=True)]
+    values = [value.replace(tzinfo=clocks[m["clock"]][1]) for value, m in zip(values, matches, strict=True)]
     return Times(values, _Style(matches, order).write)
 
 
+def zone_named(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise InputError(f"There is no time zone {shown(name)}. Write one like America/Chicago.") from error
+
+
+def _read_as(table: Table, cells: list[str], spelling: str) -> Times:
+    values: list[datetime] = []
+    try:
+        values.extend(datetime.strptime(cell, spelling) for cell in cells)
+    except (ValueError, re.error) as error:
+        raise table.error(len(values), f"{shown(cells[len(values)])} is not spelled {shown(spelling)}.") from error
+    return read_times(replace(table, declared=None), [value.isoformat() for value in values])
+
+
 def _read_counts(table: Table, cells: list[str]) -> Times:
-    """Days since a spreadsheet's epoch, or seconds or milliseconds since Unix's."""
+    """Days since a spreadsheet's epoch, or seconds or their thousandths, down to nanoseconds, since Unix's."""
     digits = len(re.split("[.,]", cells[0])[0])
     epoch = _SPREADSHEET_EPOCH if digits == 5 else datetime(1970, 1, 1, tzinfo=UTC)
-    per_minute = {5: 1 / 1440, 10: 60, 13: 60_000}[digits]
+    per_minute = 1 / 1440 if digits == 5 else 60 * 10 ** (digits - 10)
     values = []
     for row, cell in enumerate(cells):
         if not _COUNT.fullmatch(cell) or len(re.split("[.,]", cell)[0]) != digits:
@@ -100,7 +119,7 @@ def _read_counts(table: Table, cells: list[str]) -> Times:
     return Times(values, write)
 
 
-def _clock(match: re.Match[str]) -> tuple[timedelta, timezone | None]:
+def _clock(match: re.Match[str]) -> tuple[timedelta, tzinfo | None]:
     hour, minute, second = int(match["hour"]), int(match["minute"]), float((match["second"] or "0").replace(",", "."))
     half = match["half_before"] or match["half_after"]
     # A spreadsheet's arithmetic leaves times a hair off the minute.
@@ -108,10 +127,9 @@ def _clock(match: re.Match[str]) -> tuple[timedelta, timezone | None]:
         raise ValueError(match["clock"])
     if half:
         hour = hour % 12 + (12 if half[0] in "pP下" else 0)
-    zone = None
-    if text := match["zone"]:
-        digits = text[1:].replace(":", "").ljust(4, "0") if text[0] in "+-" else "0000"
-        zone = timezone(timedelta(hours=int(digits[:2]), minutes=int(digits[2:])) * (-1 if text[0] == "-" else 1))
+    zone = (zone_named(name) if "/" in name else UTC) if (name := match["zone"]) else None
+    if offset := match["offset"]:
+        zone = datetime.strptime(f"{offset}{int(match['hours']):02}{match['minutes'] or '00'}", "%z").tzinfo
     return timedelta(hours=hour, minutes=minute + round(second / 60)), zone
 
 
@@ -141,18 +159,10 @@ def _midnight(match: re.Match[str], order: str) -> datetime | None:
     return midnight if 1900 <= midnight.year < 2200 else None
 
 
-def _same_dates(dates: Iterable[tuple[int, re.Match[str]]], order: str, other: str) -> bool:
-    return all(_midnight(match, order) == _midnight(match, other) for _, match in dates)
-
-
 def _crosses_midnights(values: list[datetime]) -> bool:
     """Whether 23:59 always leads into the very next date. Read with day and month swapped, it leaps a month."""
-    steps = {
-        abs(later - earlier)
-        for earlier, later in pairwise(values)
-        if {earlier.hour, later.hour} == {23, 0} and {earlier.minute, later.minute} == {59, 0}
-    }
-    return steps == {timedelta(minutes=1)}
+    pairs = (pair for pair in pairwise(values) if {(it.hour, it.minute) for it in pair} == {(23, 59), (0, 0)})
+    return {abs(later - earlier) for earlier, later in pairs} == {timedelta(minutes=1)}
 
 
 def _like(name: str, sample: str, short: bool) -> str:
@@ -169,16 +179,11 @@ class _Style:
 
     def __post_init__(self) -> None:
         self._sample = next((match for match in self.matches if match["clock"]), self.matches[0])
-        self._dates: dict[date, str] = {}
-        self._clocks: dict[tuple[int, int], str] = {}
+        self._date_text = cache(lambda day: self._replace("date", self._date(day)))
+        self._clock_text = cache(lambda hour, minute: self._replace("clock", self._clock(hour, minute)))
 
     def write(self, time: datetime) -> str:
-        day, clock = time.date(), (time.hour, time.minute)
-        if day not in self._dates:
-            self._dates[day] = self._replace("date", self._date(day))
-        if clock not in self._clocks:
-            self._clocks[clock] = self._replace("clock", self._clock(*clock))
-        return self._dates[day] + self._clocks[clock]
+        return self._date_text(time.date()) + self._clock_text(time.hour, time.minute)
 
     @cached_property
     def _seen(self) -> dict[str, set[str]]:
@@ -195,7 +200,7 @@ class _Style:
         sample = self._sample
         texts = {}
         if weekday := sample["weekday"]:
-            texts["weekday"] = _like(_WEEKDAYS[day.weekday()], weekday, len(weekday) == 3)
+            texts["weekday"] = _like(f"{day:%A}".lower(), weekday, len(weekday) == 3)
         if sample["compact"]:
             return texts | {"compact": f"{day:%Y%m%d}"}
         fields = _date_fields(sample, self.order)
