@@ -2,6 +2,7 @@
 
 import csv
 from datetime import timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from playwright.sync_api import expect
@@ -17,6 +18,8 @@ from grader.course.students import links
 from grader.presets.homework.prices import write_days
 from tests.course.support import edit_rules, group, prices, ranked, scripted_zip, student_id, upload, work
 from tests.leaderboard.support import enrol, sign_in_page, signed_in
+from tests.prices.samples import values
+from tests.prices.test_vendors import bars, export, on
 
 pytestmark = pytest.mark.usefixtures("scripted")
 
@@ -210,6 +213,20 @@ def test_private_days_are_added_once(course, ta):
     page.reload()
     press(older, "Add the days")
     assert len(task_in_force(course.database).hidden.private) == 2
+
+
+def test_a_price_files_zone_is_asked_for_and_taken(course, ta):
+    days = prices(private_days=2).hidden.private
+    content = export(bars(days), on(ZoneInfo("America/Chicago")))
+    (page := ta("upload")).get_by_text("Add private days").click()
+    form = page.locator("details", has_text="Add private days")
+    for zone, role, answer in ("", "alert", "--time-zone"), ("America/Chicago", "status", "The hidden days are now"):
+        form.get_by_label("Data that follows").set_input_files({"name": "a.csv", "mimeType": "", "buffer": content})
+        form.get_by_label("Time zone").fill(zone)
+        form.get_by_label("Count these days").check()
+        press(page, "Add the days")
+        expect(page.get_by_role(role)).to_contain_text(answer)
+    assert values(task_in_force(course.database).hidden.private) == values(days)
 
 
 def test_a_double_click_still_downloads_the_links(course, ta):

@@ -166,5 +166,5 @@ def _time_columns(name: str, titles: list[str], row: list[str], named: Columns, 
         found = dates or [0] * (_key(titles[0]) in ("", "price"))  # The last is a saved pandas index.
     if len(found) != 1:
         problem = f"no column {shown(time)}" if time else f"{len(found) or 'no'} columns of times"
-        raise InputError(f"{name} has {problem} among {shown(','.join(titles))}. Declare the right one with --time.")
+        raise InputError(f"{name} has {problem} in {shown(','.join(titles))}. Name one time, or declare --time.")
     return {"time": found[0], "date": dates[0] if len(dates) == 1 else found[0]}
