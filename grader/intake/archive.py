@@ -13,6 +13,7 @@ from grader.assignment import Limits
 from grader.errors import InputError
 from grader.files.zip_writing import zip_members
 from grader.findings import Finding, Rejected, finding
+from grader.intake.zip_names import names_of
 from grader.wording.plural import listed
 
 MB = 2**20
@@ -27,7 +28,7 @@ _OTHER_FORMATS = {
     b"\xfd7zXZ": "an xz archive",
     b"%PDF": "a PDF",
 }
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ENCRYPTED = 0x1
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _ENTRIES_A_FILE = 10
 """Folders and litter are entries too, and are not counted as files."""
@@ -82,7 +83,8 @@ class _Unpacker:
 
     def add(self, archive: bytes, folder: str) -> None:
         with self._open(archive) as opened:
-            members = [(_path_of(member), member) for member in opened.infolist()]
+            named = zip(names_of(opened.filelist), opened.filelist, strict=True)
+            members = [(_path_of(name, member), member) for name, member in named]
             members = [(path, member) for path, member in members if path and not is_litter(path)]
             self.files_left -= len(members)
             if self.files_left < 0:
@@ -120,17 +122,8 @@ class _Unpacker:
         return Rejected(finding("zip-too-large", found))
 
 
-def name_of(member: zipfile.ZipInfo) -> str:
-    """macOS and some LMSs write UTF-8 without saying so. A byte that is not UTF-8 becomes %xx, so names stay apart."""
-    name = member.filename.replace("\\", "/")
-    if member.flag_bits & _UTF8_NAME:
-        return name
-    return name.encode("cp437", "replace").decode(errors="backslashreplace").replace("\\x", "%")
-
-
-def _path_of(member: zipfile.ZipInfo) -> str:
+def _path_of(name: str, member: zipfile.ZipInfo) -> str:
     """Empty for a folder."""
-    name = name_of(member)
     if not name.strip("/"):
         return ""
     if name.startswith("/") or re.match(r"[A-Za-z]:", name) or ".." in name.split("/"):

@@ -18,7 +18,7 @@ _NUMBER_APART = r"[ _-]\d\d?(?=[ _-][a-z])"
 _REGISTRATION = re.compile(r"[a-z]{1,3}\d{4,}[a-z0-9]*|\d{6,}[a-z0-9]*")
 _COPY_SUFFIX = re.compile(r"(?:-[1-9]\d?|-checkpoint)+$")
 _PLACEHOLDER = re.compile(
-    r"(?:(?:your|my)?_?(?:student)?_?(?:id)?|[a-z]?x{3,}|demo|final|report|submissions?|code|\d{1,2})"
+    r"(?:(?:your|my)?_?(?:student)?_?(?:id)?|[a-z]?x{3,}|demo|final|report|submissions?|download|code|\d{1,2})"
 )
 _ROLE_OF_A_FILE = re.compile(r"(?:model|main|util|helper|feature|forecast|solution|notebook|train|test)s?|v\d\d?")
 
@@ -63,6 +63,11 @@ def names_assignment(text: str, assignment: str) -> bool:
 
 def starts_with_assignment(file_name: str, assignment: str) -> bool:
     return bool(re.match(assignment + "(?![a-z])" * assignment[-1].isalpha(), file_name.lower()))
+
+
+def starts_with_any_assignment(file_name: str, assignment: str) -> bool:
+    """As hw3_r1 does in a course of hw4."""
+    return bool(re.match(f"{_any_number(assignment)}[ _-]", file_name.lower()))
 
 
 def is_registration(word: str) -> bool:

@@ -51,10 +51,15 @@ DOWNLOADS = {
         f"HW4_a_lee_attempt_2018-06-20-10-00-00_hw4_{A}.zip": work(A, 9),
         **loose("HW4_b_lee_attempt_2018-06-20-10-00-00_", B, 3),
     },
+    "brightspace": {
+        f"11-7 - Ann Lee - Jun 21, 2018 1005 PM/hw4_{A}.zip": work(A, 2),
+        f"11-7 - Ann Lee - May 31, 2018 905 AM/hw4_{A}.zip": work(A, 9),
+        **loose("12-7 - Team 2 - Bob - Jun 20, 2018 1200 AM - ", B, 3),
+    },
     "gradescope": {
         **loose("export/submission_1/", A, 2),
         f"export/submission_2/hw4_{B}.zip": work(B, 3),
-        "export/submission_metadata.yml": f"submission_1:\n  :submitters:\n  - :sid: {A}\n  :late: true\n"
+        "export/submission_metadata.yml": f"submission_1:\n  :submitters:\n  - :sid: {A}\n"
         "  :created_at: 2018-06-21 10:00:00.123456000 Z\n"
         f"submission_2:\n  :submitters:\n  - :sid: {B}\n",
     },
@@ -63,7 +68,8 @@ FACTS = {
     "canvas": ("11", True, None),
     "moodle": ("11", None, None),
     "blackboard": ("a_lee", None, "2018-06-21T10:00:00"),
-    "gradescope": (A, True, "2018-06-21T10:00:00.123456+00:00"),
+    "brightspace": ("11", None, "2018-06-21T22:05:00"),
+    "gradescope": (A, None, "2018-06-21T10:00:00.123456+00:00"),
 }
 
 

@@ -11,12 +11,13 @@ from grader.errors import InputError
 from grader.intake import Identity, identify
 from grader.intake.archive import CODE, MB
 from grader.intake.disk import read_within_limits
-from grader.intake.identity import id_in_name, is_registration, starts_with_assignment
+from grader.intake.identity import id_in_name, is_registration, starts_with_any_assignment, starts_with_assignment
 from grader.intake.lms.attempts import Origin
 from grader.intake.lms.download import ARCHIVES, METADATA, is_download, is_work, sort_by_owner
 from grader.intake.lms.members import Member, unpacked_members, zipped_members
 from grader.intake.lms.names import labels
 from grader.intake.lms.packing import pack
+from grader.wording.plural import listed
 
 
 @dataclass
@@ -86,6 +87,11 @@ class Finder:
             if _is_collection(path.name, members, self._name):
                 yield from self._in_collection(path, members)
                 return
+            if students := _several_students(path.name, members, self._name):
+                raise InputError(
+                    f"It holds the work of {listed(students)}, but not as a known LMS lays it out. "
+                    "Unpack it, and grade the folder. Nothing will then be known of times or lateness."
+                )
         yield self._loose(path)
 
     def _in_collection(self, path: Path, members: list[Member]) -> Iterator[Loose]:
@@ -109,7 +115,7 @@ class Finder:
 
     def _in_folder(self, folder: Path) -> Iterator[Arrival]:
         children = [child for child in sorted(folder.iterdir()) if child.name[0] != "." and child.name != "__MACOSX"]
-        if any(label.lms == "moodle" for label in labels(f"{folder.name}/file", self._name)):
+        if any(label.lms in ("moodle", "brightspace") for label in labels(f"{folder.name}/file", self._name)):
             yield from self.find_labelled([folder])
             return
         exported = (folder / METADATA).is_file()
@@ -191,10 +197,23 @@ def _is_collection(name: str, members: list[Member], assignment: str) -> bool:
     return len(students) > 1 and not is_a_students
 
 
+def _several_students(name: str, members: list[Member], assignment: str) -> set[str]:
+    """Whose work lies in separate zips or folders, if the zip is named after none. A team's lies together."""
+    places = {
+        student: member.path.rpartition("/")[0] if member.path.lower().endswith(CODE) else member.path
+        for member in members
+        if is_work(member.path) and is_registration(student := id_in_name(member.path, assignment) or "")
+    }
+    return set(places) if len(set(places.values())) > 1 and id_in_name(name, assignment) not in places else set()
+
+
 def _is_unpacked_hand_in(folder: Path, children: list[Path], assignment: str) -> bool:
     """A folder of hand-ins with a stray script in it is not one."""
     named = [child for child in children if starts_with_assignment(child.name, assignment)]
+    is_named = starts_with_any_assignment(folder.name, assignment) and bool(id_in_name(folder.name, assignment))
+    if is_named and not named:
+        named = [child for child in children if starts_with_any_assignment(child.name, assignment)]
     has_code = any(child.suffix.lower() in CODE for child in named)
-    zips = named if folder.name.lower().startswith(f"{assignment}_") else children
+    zips = named if is_named or folder.name.lower().startswith(f"{assignment}_") else children
     holds_hand_ins = any(child.is_dir() for child in named) or any(child.suffix.lower() == ".zip" for child in zips)
     return has_code and not holds_hand_ins

@@ -1,6 +1,8 @@
 """Files what came through an LMS. Each LMS user is one student, whatever ID their files claim."""
 
+import re
 from collections import defaultdict
+from datetime import datetime
 from enum import Enum, auto
 
 from sqlalchemy import select
@@ -11,8 +13,11 @@ from grader.course.counting.rule import Act
 from grader.course.filing.arrivals import Downloaded, Receipt, describe
 from grader.course.roster.enrolment import enrol, find_student
 from grader.course.store.schema import Account, Attempt, Settings, Student, Submission
+from grader.intake.lms.attempts import Origin, seconds
 
 _NO_ID = "studentID"
+_NAME_PART = re.compile(r"[\u2e80-\ud7ff]|[^\W\d_\u2e80-\ud7ff]{2,}")
+"""A word, or one character of a Chinese, Japanese or Korean name."""
 
 
 class _Id(Enum):
@@ -37,7 +42,7 @@ _GETS_THE_ID = {
 
 def file_downloaded(session: Session, arrivals: list[Downloaded], receipt: Receipt) -> None:
     by_user: dict[tuple[str, str], list[Downloaded]] = defaultdict(list)
-    for arrival in sorted(arrivals, key=lambda arrival: arrival.origin.order):
+    for arrival in sorted(arrivals, key=lambda arrival: arrival.origin.place):
         by_user[arrival.origin.lms, arrival.origin.user_id].append(arrival)
     claimants: dict[str | None, list[Downloaded]] = defaultdict(list)
     for *_, latest in by_user.values():
@@ -47,6 +52,8 @@ def file_downloaded(session: Session, arrivals: list[Downloaded], receipt: Recei
         account = _account(session, latest, claimants[_claim(latest)])
         label, before = account.student.label, history_of(session, account.student_id).expected
         stored = [_store(session, account, arrival, receipt) for arrival in attempts][-1]
+        if latest.origin.preferred_to:
+            _make_active_again(session, account, latest.origin, stored)
         receipt.filed[account.student_id], after = stored.id, history_of(session, account.student_id)
         if before and before != after.expected == stored.id:
             receipt.notices.append(
@@ -119,7 +126,14 @@ def _state_of_id(session: Session, arrival: Downloaded, claimants: list[Download
 
 def _on_roster_as(session: Session, arrival: Downloaded) -> Student | None:
     user = Student.lms_ids[arrival.origin.lms].as_string() == arrival.origin.user_id.casefold()
-    return session.scalar(select(Student).where(Student.on_roster, user))
+    student = session.scalar(select(Student).where(Student.on_roster, user))
+    return None if student and _is_a_moodle_group(arrival, student) else student
+
+
+def _is_a_moodle_group(arrival: Downloaded, student: Student) -> bool:
+    """A group's number may equal a participant's. Then neither its name nor the ID in its hand-in is theirs."""
+    ours, theirs = (set(_NAME_PART.findall(name.casefold())) for name in (student.full_name, arrival.origin.name))
+    return arrival.origin.lms == "moodle" and bool(ours) and not ours & theirs and _claim(arrival) != student.name
 
 
 def _unqualify_if_alone(session: Session, arrival: Downloaded) -> None:
@@ -140,10 +154,7 @@ def _store(session: Session, account: Account, arrival: Downloaded, receipt: Rec
     for item in seen:
         if (item.order, item.late, item.submission.archive, item.submission.refusal) == key:
             return item.submission
-    is_latest = all(item.order <= origin.order for item in seen)
-    if acted := last_acted(session, account.student_id):
-        schedule = session.get_one(Settings, 1).rules.schedule
-        is_latest &= origin.time is not None and schedule.to_utc(origin.time) > acted
+    is_latest = _is_latest(session, account, origin)
     submission = Submission(
         student=account.student,
         file_name=arrival.file_name,
@@ -161,6 +172,27 @@ def _store(session: Session, account: Account, arrival: Downloaded, receipt: Rec
     offer(session, Act.FILED if is_latest else Act.SHELVED, submission.id)
     receipt.new.add(submission.id)
     return submission
+
+
+def _is_latest(session: Session, account: Account, origin: Origin) -> bool:
+    time = origin.preferred_to or origin.time
+    if acted := last_acted(session, account.student_id):
+        schedule = session.get_one(Settings, 1).rules.schedule
+        if time is None or schedule.to_utc(time) <= acted:
+            return False
+    return all(
+        seconds(datetime.fromisoformat(item.submitted_at)) <= seconds(time)
+        if time and item.submitted_at
+        else item.order <= origin.order
+        for item in session.scalars(select(Attempt).filter_by(account_id=account.id))
+    )
+
+
+def _make_active_again(session: Session, account: Account, origin: Origin, stored: Submission) -> None:
+    """An earlier download may have brought both this attempt and the one that the student has since set aside."""
+    filed = [made.submission for made in history_of(session, account.student_id).offers if made.act is Act.FILED]
+    if filed[-1:] != [stored.id] and _is_latest(session, account, origin):
+        offer(session, Act.FILED, stored.id)
 
 
 def _doubt(session: Session, arrival: Downloaded) -> str | None:

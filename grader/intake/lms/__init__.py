@@ -1,1 +1,1 @@
-"""Bulk downloads from Canvas, Moodle, Blackboard and Gradescope, read one hand-in at a time."""
+"""Bulk downloads from Canvas, Moodle, Blackboard, Brightspace and Gradescope, read one hand-in at a time."""

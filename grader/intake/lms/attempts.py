@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
+from unicodedata import normalize
 
 import yaml
 
@@ -14,13 +15,13 @@ from grader.errors import InputError
 from grader.intake.archive import MB
 from grader.intake.identity import is_registration, names_assignment
 from grader.intake.lms.members import Member
-from grader.intake.lms.names import Label, Lms
+from grader.intake.lms.names import Label, Lms, order_of
 
 Files = list[tuple[Label, Member]]
 
 _COPY_SUFFIX = re.compile(r"-[1-9]\d?(?=\.[^.]+$)")
 _HAND_IN_FILES = (".py", ".ipynb", ".pdf", ".zip", ".tplx", ".bib")
-_RECEIPT_NAME = re.compile(r"^[^:\n]{1,30}: *(.{0,200}) \(([^()\n]{1,100})\)\s*$", re.MULTILINE)
+_RECEIPT_NAME = re.compile(r"^[^:\n]{1,30}:\s?(.{0,200}?) ?\(([^()\n]{1,100})\)\s*$", re.MULTILINE)
 _LARGEST_METADATA = 64 * MB
 
 
@@ -36,6 +37,19 @@ class Origin:
     """Larger for a later attempt of this user, and 0 where the LMS does not say."""
     late: bool | None = None
     time: datetime | None = None
+    preferred_to: datetime | None = None
+    """The time of the user's last attempt, where they have made this earlier one active in its place."""
+
+    @property
+    def place(self) -> tuple[float, bool, int]:
+        """Sorts one user's attempts, with the one that they want graded last."""
+        time = self.preferred_to or self.time
+        return seconds(time) if time else 0, bool(self.preferred_to), self.order
+
+
+def seconds(time: datetime) -> float:
+    """For comparing the times of one LMS, with or without a zone."""
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
 @dataclass(frozen=True)
@@ -66,12 +80,23 @@ def canvas(files: Files, assignment: str) -> Iterator[Attempt]:
 def _canvas_attempt(label: Label, uploads: dict[str, Member]) -> Attempt:
     # data-1.csv may be Canvas's name for data.csv or the student's own, so their code finds it under both.
     aliases = {_COPY_SUFFIX.sub("", name): member for name, member in uploads.items()}
-    return Attempt(Origin("canvas", label.user, label.name, order=label.order, late=label.late), aliases | uploads)
+    origin = Origin("canvas", label.user, label.name, _as_id(label.student_id), label.order, label.late)
+    return Attempt(origin, aliases | uploads)
 
 
 def moodle(files: Files) -> Attempt:
     label = files[0][0]
     return Attempt(Origin("moodle", label.user, label.name), _uploads(files))
+
+
+def brightspace(files: Files, times: dict[str, datetime]) -> Attempt:
+    label = files[0][0]
+    if (time := times.get(label.stamp)) is None:
+        raise InputError(
+            f'The time of {label.name}\'s attempt, "{label.stamp}", is unknown or has two meanings. '
+            "Set your Brightspace account to English (United States), and download again."
+        )
+    return Attempt(Origin("brightspace", label.user, label.name, order=order_of(time), time=time), _uploads(files))
 
 
 def blackboard(files: Files, users: set[str]) -> Attempt:
@@ -80,7 +105,7 @@ def blackboard(files: Files, users: set[str]) -> Attempt:
     name, username = "", label.user[posixpath.commonprefix(list(users)).rfind("_") + 1 :]
     for receipt in (member for label, member in files if not label.file and member.size < MB):
         with suppress(InputError):
-            match = _RECEIPT_NAME.search(receipt.read()[:1024].decode(errors="replace"))
+            match = _RECEIPT_NAME.search(normalize("NFKC", receipt.read()[:1024].decode(errors="replace")))
             if match and label.user.endswith(f"_{match[2]}"):
                 name, username = match.groups()
     student_id = username.lower() if is_registration(username.lower()) else None
@@ -91,8 +116,10 @@ def read_metadata(member: Member) -> dict[str, Any]:
     if member.size > _LARGEST_METADATA:
         raise InputError(f"{member.path} is larger than the limit of {_LARGEST_METADATA // MB} MB.")
     try:
+        # Gradescope may go on after "...", which ends a document, without the "---" that YAML asks for.
+        text = re.sub(rb"(?m)^\.\.\.(?=\s*$)", b"---", member.read())
         # This loader makes only strings, lists and dictionaries, so an ID keeps its leading zero.
-        return _fields(yaml.load(member.read(), yaml.BaseLoader))
+        return {key: entry for part in yaml.load_all(text, yaml.BaseLoader) for key, entry in _fields(part).items()}
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{member.path} is damaged: it is not YAML.") from error
 
@@ -101,18 +128,28 @@ def gradescope(files: Files, metadata: dict[str, Any]) -> Iterator[Attempt]:
     """One for each member of a group, and none where the metadata names nobody."""
     label = files[0][0]
     entry = _fields(metadata.get(label.user))
-    origin = Origin("gradescope", "", "", order=label.order)
-    with suppress(ValueError):
-        origin = replace(origin, time=datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", _text(entry, "created_at"))))
-    if lateness := _text(entry, "late") or _text(entry, "lateness"):
-        origin = replace(origin, late=bool(re.search("true|[1-9]", lateness.lower())))
+    origin = Origin("gradescope", "", "", order=label.order, time=_created(entry))
+    history = filter(None, (_created(_fields(other)) for other in entry.get("history", ())))
+    if origin.time and (last := max([origin.time, *history], key=seconds)) != origin.time:
+        origin = replace(origin, preferred_to=last)
     for person in map(_fields, entry.get("submitters", ())):
         sid = _text(person, "sid").lower()
         if user := _text(person, "email").lower() or sid:
-            student_id = sid if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", sid) else None
             yield Attempt(
-                replace(origin, user_id=user, name=_text(person, "name"), student_id=student_id), _uploads(files)
+                replace(origin, user_id=user, name=_text(person, "name"), student_id=_as_id(sid)), _uploads(files)
             )
+
+
+def _created(entry: dict[str, Any]) -> datetime | None:
+    text = _text(entry, "created_at")
+    try:
+        return datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", text.replace("UTC", "Z"))) if text else None
+    except ValueError as error:
+        raise InputError(f'Gradescope\'s metadata has "{text}" in place of a time.') from error
+
+
+def _as_id(text: str) -> str | None:
+    return text.lower() if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", text) else None
 
 
 def _fields(value: object) -> dict[str, Any]:

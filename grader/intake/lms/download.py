@@ -11,6 +11,7 @@ from grader.intake.lms import attempts
 from grader.intake.lms.attempts import Attempt, Files
 from grader.intake.lms.members import Member
 from grader.intake.lms.names import Label, Lms, labels
+from grader.intake.lms.stamps import read_stamps
 
 ARCHIVES = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 METADATA = "submission_metadata.yml"
@@ -34,22 +35,25 @@ def is_download(name: str, paths: Iterable[str], assignment: str) -> bool:
     found = _label(paths, assignment)
     work = [label for path, (_, label) in found.items() if is_work(path)]
     others = [path for path in paths if path not in found and is_work(path)]
-    if is_registration(id_in_name(name, assignment) or ""):
+    is_distinctive, student = any(label.is_distinctive for label in work), id_in_name(name, assignment) or ""
+    # The course's code or the activity's number in ML2030-HW4-482113.zip looks like a registration number too.
+    if is_registration(student) and (name.lower().startswith(f"{assignment}_{student}") or not is_distinctive):
         return len({label.user for label in work}) > 1 and not any(path.lower().endswith(CODE) for path in others)
     if others:
-        return len(work) > len(others) or any(label.lms != "canvas" for label in work)
+        return len(work) > len(others) or any(label.is_distinctive and label.lms != "canvas" for label in work)
     return bool(work) or 2 * len(found) > len(paths)
 
 
 def sort_by_owner(members: list[Member], assignment: str) -> Download:
     download = Download()
     found = _label([member.path for member in members], assignment)
-    groups: dict[tuple[Lms, str, str, int], Files] = defaultdict(list)
+    groups: dict[tuple[Lms, str, str, object], Files] = defaultdict(list)
     metadata = {}
     for member in members:
         if member.path in found:
             folder, label = found[member.path]
-            groups[label.lms, folder, label.user, 0 if label.lms == "canvas" else label.order].append((label, member))
+            attempt = None if label.lms == "canvas" else label.stamp or label.order
+            groups[label.lms, folder, label.user, attempt].append((label, member))
         elif member.path.rpartition("/")[2] == METADATA:
             try:
                 metadata[member.path.removesuffix(METADATA)] = attempts.read_metadata(member)
@@ -58,17 +62,23 @@ def sort_by_owner(members: list[Member], assignment: str) -> Download:
         else:
             download.strays.append(member)
     blackboard_users = {user for lms, _, user, _ in groups if lms == "blackboard"}
+    times = read_stamps(label.stamp for _, label in found.values())
     for (lms, folder, _, _), files in groups.items():
-        if lms == "canvas":
-            download.attempts += attempts.canvas(files, assignment)
-        elif lms == "moodle":
-            download.attempts.append(attempts.moodle(files))
-        elif lms == "blackboard":
-            download.attempts.append(attempts.blackboard(files, blackboard_users))
-        elif owned := list(attempts.gradescope(files, metadata.get(folder, {}))):
-            download.attempts += owned
-        else:
-            download.strays += [member for _, member in files]
+        try:
+            if lms == "canvas":
+                download.attempts += attempts.canvas(files, assignment)
+            elif lms == "moodle":
+                download.attempts.append(attempts.moodle(files))
+            elif lms == "blackboard":
+                download.attempts.append(attempts.blackboard(files, blackboard_users))
+            elif lms == "brightspace":
+                download.attempts.append(attempts.brightspace(files, times))
+            elif owned := list(attempts.gradescope(files, metadata.get(folder, {}))):
+                download.attempts += owned
+            else:
+                download.strays += [member for _, member in files]
+        except InputError as error:
+            download.problems.append(str(error))
     return download
 
 

@@ -1,6 +1,7 @@
 """The files of a download, zipped or unpacked. Listing them reads none."""
 
 import io
+import os
 import stat
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +12,8 @@ from pathlib import Path
 from typing import IO
 
 from grader.errors import InputError
-from grader.intake.archive import DAMAGE, MB, is_litter, name_of
+from grader.intake.archive import DAMAGE, MB, is_litter
+from grader.intake.zip_names import decoded, names_of
 
 _LARGEST_LISTING = 16 * MB
 
@@ -53,23 +55,17 @@ def zipped_members(path: Path) -> Iterator[list[Member]]:
             members = []
         else:
             file.listed = True
-            members = [
-                Member(name_of(info), info.file_size, partial(_open, archive, info)) for info in archive.filelist
-            ]
+            named = zip(names_of(archive.filelist), archive.filelist, strict=True)
+            members = [Member(name, info.file_size, partial(_open, archive, info)) for name, info in named]
         yield [member for member in members if not member.path.endswith("/") and not is_litter(member.path)]
 
 
 def unpacked_members(folder: Path, children: Iterable[Path]) -> list[Member]:
-    files = (file for child in children for file in (child, *sorted(child.rglob("*"))) if not file.is_dir())
-    members = (
-        Member(_printable(file.relative_to(folder).as_posix()), file.lstat().st_size, partial(_open_file, file))
-        for file in files
-    )
-    return [member for member in members if not is_litter(member.path)]
-
-
-def _printable(name: str) -> str:
-    return name.encode(errors="replace").decode()
+    files = [file for child in children for file in (child, *sorted(child.rglob("*"))) if not file.is_dir()]
+    named = zip(decoded([os.fsencode(file.relative_to(folder).as_posix()) for file in files]), files, strict=True)
+    return [
+        Member(name, file.lstat().st_size, partial(_open_file, file)) for name, file in named if not is_litter(name)
+    ]
 
 
 def _open(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:

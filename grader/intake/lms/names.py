@@ -1,20 +1,30 @@
 """What an LMS writes before a student's file name. The student chooses the rest, so the first match counts."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from grader.intake.identity import names_assignment
 
-Lms = Literal["canvas", "moodle", "blackboard", "gradescope"]
+Lms = Literal["canvas", "moodle", "blackboard", "brightspace", "gradescope"]
 
+# Only anonymous grading leaves the name out, so in 2030_48_99_x.py the name is 2030. NTU COOL writes <ID>#_<name>.
 _CANVAS = re.compile(
-    r"(?:(?P<name>[\w-]*?)_)??(?:(?P<late>LATE|late)_)?(?P<user>[1-9]\d{0,17}|anon_[A-Za-z0-9]{5})_"
+    r"(?:(?!LATE_|late_|anon_)(?:(?P<id>[^/#_]+)#_)?(?P<name>[^/]*?)_)?"
+    r"(?:(?P<late>LATE|late)_)?(?P<user>[1-9]\d{0,17}|anon_[A-Za-z0-9]{5})_"
     r"(?:(?P<order>[1-9]\d{0,17})_(?P<file>[^/]+)|(?P<page>(?:text|link)\.html))"
 )
-_MOODLE = re.compile(r"(?P<name>[^/]*?)_(?P<user>\d+)_assignsubmission_[a-z]+(?:_?/|_)(?P<file>.+)")
-_BLACKBOARD = re.compile(r"(?P<user>[^/]+?_[^/]+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+# A group has its name and number in a participant's place, and the default group has no number.
+_MOODLE = re.compile(r"(?P<name>[^/]*?)(?:_(?P<user>\d+))?_assignsubmission_[a-z]+(?:_?/|_)(?P<file>.+)")
+_BLACKBOARD = re.compile(
+    r"(?P<user>[^/_]*_[^/]+?)_(?P<attempt>[^/_]+)_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
+)
+_IN_STAMP = r"(?:(?! ?- )[^/])"
+_BRIGHTSPACE = re.compile(
+    rf"(?P<user>\d+)-\d+ - (?P<name>[^/]*?) ?- (?={_IN_STAMP}{{0,50}}\d(?!\d){_IN_STAMP}{{1,20}}\d\d)"
+    rf"(?P<stamp>{_IN_STAMP}{{10,60}})(?:/| - )(?P<file>.+)"
+)
 _GRADESCOPE = re.compile(r"(?P<user>submission_(?P<order>\d{1,18}))/(?P<file>.+)")
 _LONGEST = 1024
 
@@ -30,6 +40,11 @@ class Label:
     order: int = 0
     late: bool | None = None
     time: datetime | None = None
+    stamp: str = ""
+    """Brightspace's time, in the language of whoever downloaded it."""
+    student_id: str = ""
+    is_distinctive: bool = True
+    """Not so where a student's own run_1_2_best.py or my_net_saved_<time>_a.py would fit as well."""
 
 
 def labels(path: str, assignment: str) -> list[Label]:
@@ -37,19 +52,29 @@ def labels(path: str, assignment: str) -> list[Label]:
     found: list[Label] = []
     if len(path) > _LONGEST:
         return found
+    if match := _BRIGHTSPACE.fullmatch(path):
+        found.append(Label("brightspace", match["user"], match["file"], match["name"], stamp=match["stamp"]))
     if match := _MOODLE.fullmatch(path):
-        found.append(Label("moodle", match["user"], match["file"], match["name"]))
-    if "_attempt_" in path and (match := _BLACKBOARD.fullmatch(path)) and (time := _time(match["time"])):
-        found.append(
-            Label("blackboard", match["user"], match["file"] or "", "", int(f"{time:%Y%m%d%H%M%S}"), None, time)
-        )
+        found.append(Label("moodle", match["user"] or "-".join(match["name"].split()), match["file"], match["name"]))
+    if (match := _BLACKBOARD.fullmatch(path)) and (time := _time(match["time"])):
+        file = match["file"] or ""
+        is_distinctive = match["attempt"] == "attempt" or names_assignment(file, assignment)
+        label = Label("blackboard", match["user"], file, order=order_of(time), time=time)
+        found.append(replace(label, is_distinctive=is_distinctive))
     if match := _GRADESCOPE.fullmatch(path):
         found.append(Label("gradescope", match["user"], match["file"], order=int(match["order"])))
-    # hw4_656001_2_final.zip is a student's own name for a zip.
-    if (match := _CANVAS.fullmatch(path)) and not names_assignment(name := match["name"] or "", assignment):
-        file, order = match["file"] or match["page"], int(match["order"] or 0)
-        found.append(Label("canvas", match["user"], file, name, order, bool(match["late"])))
+    if match := _CANVAS.fullmatch(path):
+        name, file, order = match["name"] or "", match["file"] or match["page"], int(match["order"] or 0)
+        is_distinctive = bool(match["id"]) or names_assignment(file, assignment)
+        # hw4_656001_2_final.zip is a student's own name for a zip.
+        if is_distinctive or not names_assignment(name, assignment):
+            label = Label("canvas", match["user"], file, name, order, bool(match["late"]))
+            found.append(replace(label, student_id=match["id"] or "", is_distinctive=is_distinctive))
     return found
+
+
+def order_of(time: datetime) -> int:
+    return int(f"{time:%Y%m%d%H%M%S}")
 
 
 def _time(text: str) -> datetime | None:
