@@ -49,7 +49,7 @@ def test_a_download_of_an_unknown_layout_is_reported(course):
     members = {f"Ann, hw4_{A}.zip": work(A, 2), **loose("Bob/", B, 3)}
     receipt = enqueue(course, download(course, members, "ML2030-HW4-482113.zip"))
     assert (receipt.unclaimed, reports(course)) == (1, {})
-    assert f"the work of {A} and {B}" in receipt.notices[0]
+    assert f"the work of {A}, {B}" in receipt.notices[0]
 
 
 def test_a_teams_zip_is_no_download(course):

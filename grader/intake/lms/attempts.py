@@ -105,7 +105,8 @@ def blackboard(files: Files, users: set[str]) -> Attempt:
     name, username = "", label.user[posixpath.commonprefix(list(users)).rfind("_") + 1 :]
     for receipt in (member for label, member in files if not label.file and member.size < MB):
         with suppress(InputError):
-            match = _RECEIPT_NAME.search(normalize("NFKC", receipt.read()[:1024].decode(errors="replace")))
+            text = normalize("NFKC", receipt.read()[:1024].decode(errors="replace"))
+            match = _RECEIPT_NAME.search(text.replace("\r", "\n"))
             if match and label.user.endswith(f"_{match[2]}"):
                 name, username = match.groups()
     student_id = username.lower() if is_registration(username.lower()) else None
