@@ -5,6 +5,7 @@ import re
 import tomllib
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
@@ -33,6 +34,13 @@ Preset = Literal["homework", "series"]
 _TIME = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?")
 _LONGEST_MODEL_NAME = 60
 _NO_MODELS_NAME = ("all", "both", "overall", "report", "total")
+_HOMEWORK_RUBRIC = (
+    "List of packages",
+    "Preprocessing flowchart, explained",
+    "Diagram of the MLP",
+    "Diagram of the LSTM",
+    "Comparison and conclusion",
+)
 
 
 class Section(BaseModel):
@@ -216,6 +224,9 @@ class Points(Section):
     mlp: float = Field(30, ge=0, description="The most points for the MLP.")
     lstm: float = Field(30, ge=0, description="The most points for the LSTM.")
     report: float = Field(40, ge=0, description="The most points for the report, which the TA marks.")
+    rubric: dict[str, Annotated[float, Field(gt=0, le=1e6)]] = Field(
+        {}, description="Lines that share the report's points by weight: { Method = 3, Style = 1 }. Empty: the default."
+    )
     learning_share: float = Field(
         0, ge=0, le=1, description="Share of a model's points for what it learns. The rest is for its score."
     )
@@ -245,6 +256,13 @@ class Points(Section):
             if code not in catalogue():
                 raise ValueError(f"there is no finding {code!r}. docs/findings.md lists the codes")
         return deductions
+
+    @field_validator("rubric")
+    @classmethod
+    def _name_lines(cls, rubric: dict[str, float]) -> dict[str, float]:
+        if not all(name.strip() and name.isprintable() for name in rubric):
+            raise ValueError("each line needs a name, on one line")
+        return rubric
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:
@@ -292,6 +310,14 @@ class Assignment(Section):
         if self.series:
             return {kind: self.points.models[kind] for kind in self.models}
         return {"MLP": self.points.mlp, "LSTM": self.points.lstm}
+
+    @property
+    def rubric(self) -> dict[str, float]:
+        """The most for each line, in hundredths that add up to the report's points."""
+        weights = self.points.rubric or dict.fromkeys(("Report",) if self.series else _HOMEWORK_RUBRIC, 1.0)
+        *sums, whole = accumulate(weights.values())
+        cuts = [0, *(round(self.points.report * part / whole, 2) for part in sums), self.points.report]
+        return {name: round(end - start, 6) for name, (start, end) in zip(weights, pairwise(cuts), strict=True)}
 
     @property
     def metric(self) -> Metric:

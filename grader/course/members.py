@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload, selectinload, undefer
 
+from grader.assignment import Assignment
 from grader.course.jobs.conditions import may_count
 from grader.course.learning import has_learning_check
 from grader.course.outcomes import Outcome, Run, Status, outcome_of, run_of
@@ -35,12 +36,37 @@ class LmsUser:
 
 
 @dataclass(frozen=True)
+class RubricMark:
+    """It keeps its own name and most, so no edit of the rubric changes it."""
+
+    name: str
+    points: float
+    most: float
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.points:g}/{self.most:g}"
+
+
+@dataclass(frozen=True)
 class Given:
     """Points that a TA gave by hand."""
 
     points: float
     reason: str
     by: str
+    comment: str = ""
+    rubric: tuple[RubricMark, ...] = ()
+    out_of: float | None = None
+
+    @classmethod
+    def of(cls, mark: Mark) -> "Given":
+        rubric = tuple(RubricMark(**line) for line in mark.rubric)
+        return cls(mark.points, mark.reason, mark.actor, mark.comment, rubric, mark.out_of)
+
+    def is_outdated(self, rules: Assignment) -> bool:
+        """Whether a report's mark was given under another rubric or maximum than is in force."""
+        lines = {line.name: line.most for line in self.rubric}
+        return self.out_of != rules.points.report or lines not in ({}, rules.rubric)
 
 
 @dataclass(frozen=True)
@@ -110,7 +136,7 @@ def read_members(session: Session, edition: Edition) -> list[Member]:
     """Whoever is on the roster, has handed in or has a mark, by ID. The reference is among them."""
     marks: dict[int, dict[MarkItem, Given]] = defaultdict(dict)
     for mark in session.scalars(select(Mark)):
-        marks[mark.student_id][mark.item] = Given(mark.points, mark.reason, mark.actor)
+        marks[mark.student_id][mark.item] = Given.of(mark)
     accounts = {
         account.student_id: LmsUser(account.lms, account.user_id, account.name)
         for account in session.scalars(select(Account).order_by(Account.id.desc()))

@@ -1,6 +1,6 @@
 """The TA's pages. Each module adds its routes to the one blueprint."""
 
-from leaderboard.staff import enrolment, files, gradebook, intake, overview, person, similar
+from leaderboard.staff import enrolment, files, gradebook, intake, marking, overview, person, similar
 from leaderboard.staff.blueprint import pages
 
-__all__ = ["enrolment", "files", "gradebook", "intake", "overview", "pages", "person", "similar"]
+__all__ = ["enrolment", "files", "gradebook", "intake", "marking", "overview", "pages", "person", "similar"]

@@ -14,7 +14,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from cachetools import TTLCache, cached
-from flask import Response, current_app, flash, g, redirect, request, send_file, url_for
+from flask import Response, current_app, flash, g, redirect, request, send_file, session, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
@@ -75,6 +75,7 @@ def form_of(page: Callable[..., str], rule: str) -> Callable[[View], View]:
             except InputError as error:
                 g.mistake = for_the_web(str(error))
                 return page(**arguments), 422
+            session["saved"] = typed("form_id")  # Only now may staff.js forget what was typed.
             if isinstance(answer, Download):
                 return download(answer.content, answer.name)
             if answer.message:

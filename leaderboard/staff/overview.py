@@ -1,6 +1,6 @@
 """The class at a glance, the steps of the course, and the record."""
 
-from flask import abort, render_template, request
+from flask import Response, abort, make_response, render_template, request
 
 from grader.course import lifecycle, retraining
 from grader.course.events import events
@@ -10,7 +10,7 @@ from grader.course.snapshot import snapshot
 from grader.course.staff import overview
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
-from leaderboard.staff.forms import Done, actor, form_of, require_as_seen, require_confirmation, typed
+from leaderboard.staff.forms import Done, actor, form_of, require_as_seen, require_confirmation, seen, typed
 
 _LATEST_EVENTS = 500
 
@@ -22,6 +22,26 @@ def draft_notice() -> str | None:
 
 @pages.get("/")
 def index() -> str:
+    return _overview("staff/base.html", _tag())
+
+
+@pages.get("/live")
+def live() -> Response:
+    """The parts of the overview that an open page swaps in."""
+    tag = _tag()
+    reply = Response(status=304) if tag in request.if_none_match else make_response(_overview("staff/live.html", tag))
+    reply.set_etag(tag)
+    return reply
+
+
+def _tag() -> str:
+    """The queue, a stall and the end of an extension do not raise the course's version."""
+    database = auth.database()
+    extensions = snapshot(database).running_extensions()
+    return seen((database.version(), queue.unfinished(database), why_stalled(database), extensions))
+
+
+def _overview(frame: str, tag: str) -> str:
     course = snapshot(auth.database())
     groups = {"all": ("Students", course.students), **overview.groups(course.students, course.rules.points.report > 0)}
     show, code = request.args.get("show", "all"), request.args.get("finding")
@@ -30,6 +50,8 @@ def index() -> str:
         listed = [it for it in listed if it.work and any(item.code == code for item in it.work.outcome.findings)]
     return render_template(
         "staff/index.html",
+        frame=frame,
+        tag=tag,
         course=course,
         groups=groups,
         show=show,

@@ -66,13 +66,11 @@ def mark(student_id: int) -> Done:
     _student(student_id)
     item = marks.parse_item(typed("item"), filters.assignment())
     what = "The report's mark" if item == "report" else f"The override of the {item}"
-    was = request.form.get("was", type=float)
-    seen = marks.Seen(typed_number("submission_id", "The submission"), was, typed("was_reason"))
     if "clear" in request.form:
-        marks.clear_mark(auth.database(), student_id, item, actor(), seen)
+        marks.clear_mark(auth.database(), student_id, item, actor(), typed("seen"))
         return Done(f"{what} is removed.")
     given = marks.parse_points(typed("points"))
-    marks.set_mark(auth.database(), student_id, item, given, typed("reason"), actor(), seen)
+    marks.set_mark(auth.database(), student_id, item, given, typed("reason"), actor(), typed("seen"))
     return Done(f"{what} is now {given:g}.")
 
 

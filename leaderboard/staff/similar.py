@@ -2,7 +2,8 @@
 
 from flask import abort, render_template
 
-from grader.course.staff import similarity
+from grader.course.snapshot import snapshot
+from grader.course.staff import report_files, similarity
 from grader.errors import InputError
 from leaderboard import auth
 from leaderboard.staff.blueprint import pages
@@ -10,7 +11,9 @@ from leaderboard.staff.blueprint import pages
 
 @pages.get("/similarity")
 def pairs() -> str:
-    return render_template("staff/pairs.html", pairs=similarity.pairs(auth.database()))
+    database, course = auth.database(), snapshot(auth.database())
+    identical = report_files.identical_reports(database, course.students, course.rules)
+    return render_template("staff/pairs.html", pairs=similarity.pairs(database), identical=identical)
 
 
 @pages.get("/similarity/<int(max=2147483647):a>/<int(max=2147483647):b>")

@@ -41,6 +41,10 @@ EXPECTED = {
     "POST student.upload": (403, 303, 303, 403),
     "POST student.pick": (403, 404, 303, 403),
     "GET staff.index": TA,
+    "GET staff.live": TA,
+    "GET staff.start_marking": TA_ACTS,
+    "GET staff.marking": TA,
+    "GET staff.report_page": TA,
     "GET staff.record": TA,
     "GET staff.student": TA,
     "GET staff.feedback": TA,
@@ -66,6 +70,7 @@ EXPECTED = {
     "POST staff.publish": TA_MUST_SAY_MORE,
     "POST staff.regrade_all": TA_MUST_SAY_MORE,
     "POST staff.mark": TA_MUST_SAY_MORE,
+    "POST staff.save_marking": TA_MUST_SAY_MORE,
     "POST staff.exclude": TA_MUST_SAY_MORE,
     "POST staff.extend": TA_MUST_SAY_MORE,
     "POST staff.link": TA_MUST_SAY_MORE,
@@ -92,7 +97,7 @@ class Site:
         ids, tokens = self.sample.ids, self.sample.tokens
         self.tokens = dict(zip(PEOPLE, (None, tokens["r2"], tokens["r1"], self.sample.ta), strict=True))
         self.arguments = {"student_id": ids["r1"], "submission_id": self.sample.submissions["r1"]}
-        self.arguments |= {"a": ids["r1"], "b": ids["r2"], "filename": "style.css", "token": "guessed"}
+        self.arguments |= {"a": ids["r1"], "b": ids["r2"], "filename": "style.css", "token": "guessed", "number": 1}
 
     def path(self, route):
         endpoint = route.split()[1]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from grader.assignment import NEVER_DEDUCTED, Assignment
 from grader.course.grades.model_points import for_model
-from grader.course.members import Member
+from grader.course.members import Member, RubricMark
 from grader.course.outcomes import Status
 from grader.course.ranks.boards import Board
 from grader.course.store.schema import MarkItem
@@ -55,6 +55,9 @@ class Grade:
     reason: str
     """Why there is no total. Empty where there is one."""
     lines: list[Line]
+    rubric: tuple[RubricMark, ...] = ()
+    comment: str = ""
+    """On the report, for the student."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ def _grade(student: Member, board: Board, rules: Assignment) -> Grade:
 
     report = marks.get("report")
     if report:
-        lines.append(Line("Report", report.points, f"Marked out of {rule.report:g}.", report.reason))
+        lines.append(Line("Report", report.points, f"Marked out of {report.out_of or rule.report:g}.", report.reason))
     elif rule.report:
         lines.append(Line("Report", None, "The report is not marked yet."))
 
@@ -151,6 +154,8 @@ def _grade(student: Member, board: Board, rules: Assignment) -> Grade:
         total=total,
         reason=" ".join(unknown) if total is None else "",
         lines=lines,
+        rubric=report.rubric if report else (),
+        comment=report.comment if report else "",
     )
 
 
@@ -179,7 +184,7 @@ def _student_matters(students: list[Member], board: Board, rules: Assignment) ->
     most, rule = most_by_item(rules), rules.points
     for student in students:
         work, marks = student.work, student.marks
-        is_open = "total" not in marks
+        is_open, report = "total" not in marks, marks.get("report")
         for matter, applies in {
             "Held for review": any(student.student_id in board.rankings[kind].held_students for kind in rules.models),
             "Not yet scored": work and (work.contender or not work.outcome.on(board.part).is_settled),
@@ -188,6 +193,10 @@ def _student_matters(students: list[Member], board: Board, rules: Assignment) ->
             "Being regraded": work and work.run.is_regrading,
             "Days late not entered": is_open and rule.late_penalty_a_day and work and work.days_late is None,
             "Report not marked": is_open and rule.report and (work or marks) and "report" not in marks,
+            "Report marked out of another maximum than [points] now gives": is_open
+            and report
+            and report.out_of != rule.report
+            and report.points <= rule.report,
             "Marked above the most that [points] now gives": any(
                 mark.points > most[item] + 1e-9 for item, mark in marks.items()
             ),

@@ -63,6 +63,8 @@ def differences(old: Results, new: Results) -> list[Difference]:
             for name in was | now
             if was.get(name) != now.get(name)
         ]
+        said, says = _feedback(before.get(key)), _feedback(after.get(key))
+        details += [f"{name} {said[name]} → {says[name]}" for name in said if said[name] != says[name]]
         if details or totals[0] != totals[1]:
             found.append(Difference(key, grade.student, *totals, details))
     return sorted(found, key=lambda item: (item.after or 0) - (item.before or 0))
@@ -75,6 +77,11 @@ def _figures(grade: Grade | None) -> dict[str, float | None]:
     for kind, part in grade.parts.items():
         figures |= {f"{kind} points": part.points, f"{kind} rank": part.rank}
     return figures | {"penalties": grade.late_penalty + sum(grade.deductions.values()) or None}
+
+
+def _feedback(grade: Grade | None) -> dict[str, str]:
+    rubric, comment = (grade.rubric, grade.comment) if grade else ((), "")
+    return {"rubric": ", ".join(map(str, rubric)) or "none", "comment": f"“{comment}”" if comment else "none"}
 
 
 def _points(value: float | None) -> str:

@@ -425,6 +425,13 @@ class Mark(Base):
     """What counted when they were given. If that turns out to be another student's, they go with it."""
     points: Mapped[float]
     reason: Mapped[str]
+    """For staff alone."""
+    comment: Mapped[str] = mapped_column(default="")
+    """On the report, for the student."""
+    rubric: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    """Each a `RubricMark`. They add up to the points, and a plain total has none."""
+    out_of: Mapped[float | None]
+    """The most that a report could get when it was marked."""
     actor: Mapped[str]
     at: Mapped[datetime] = mapped_column(default=now)
 

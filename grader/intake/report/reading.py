@@ -30,7 +30,7 @@ def read_report(
     files: Mapping[str, bytes], student: str, rules: Assignment, thorough: bool = True
 ) -> tuple[ReportAid | None, list[Finding]]:
     """There is an aid only where the PDF opens and `thorough` is set. Otherwise reading stops at the first text."""
-    name = _pick(files, student, rules.hand_in.name) if has_report(rules) else None
+    name = pick_report(files, student, rules.hand_in.name) if has_report(rules) else None
     if name is None:
         return None, []
     try:
@@ -41,7 +41,7 @@ def read_report(
     return survey(name, pages, rules.preset == "homework") if thorough else None, findings
 
 
-def _pick(files: Mapping[str, bytes], student: str, assignment: str) -> str | None:
+def pick_report(files: Mapping[str, bytes], student: str, assignment: str) -> str | None:
     """Figures, cited papers and the assignment's own sheet are PDFs too."""
     paths = {name: PurePosixPath(name.lower()) for name in files}
     notebooks = {path.stem for path in paths.values() if path.suffix == ".ipynb"}

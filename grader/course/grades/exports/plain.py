@@ -16,7 +16,8 @@ def _rows(book: Gradebook) -> list[list[sheet_writing.Value]]:
     header: list[sheet_writing.Value] = ["Student", "Name", "Email", "Status", "Total", "Out of", "No grade because"]
     header += [f"{kind} {figure}" for kind in book.kinds for figure in (f"{book.days} {book.metric}", "rank", "points")]
     header += ["Report", "Days late", "Late penalty", "Deductions", "Override", "Explanation", "Provisional because"]
-    rows = [header]
+    lines = list(dict.fromkeys((line.name, line.most) for grade in book.grades for line in grade.rubric))
+    rows = [[*header, *(f"Rubric: {name} (of {most:g})" for name, most in lines), "Told to the student"]]
     for grade in book.grades:
         status = "provisional" if grade.state == "graded" and not book.final else grade.state
         row: list[sheet_writing.Value] = [grade.student, grade.full_name, grade.email, status]
@@ -24,5 +25,7 @@ def _rows(book: Gradebook) -> list[list[sheet_writing.Value]]:
         for part in grade.parts.values():
             row += [part.error, part.rank, part.points]
         row += [grade.report, grade.days_late, grade.late_penalty, sum(grade.deductions.values()), grade.override]
-        rows.append([*row, " | ".join(map(str, grade.lines)), " ".join(book.provisional)])
+        row += [" | ".join(map(str, grade.lines)), " ".join(book.provisional)]
+        given = {(line.name, line.most): line.points for line in grade.rubric}
+        rows.append([*row, *map(given.get, lines), grade.comment])
     return rows

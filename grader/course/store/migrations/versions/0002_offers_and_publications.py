@@ -29,6 +29,8 @@ def upgrade() -> None:
     op.execute(f"UPDATE manual_marks SET submission_id = ({counted})")
     for settings in rows["settings"]:
         _keep_lateness(rows, has_deadline=bool(settings["assignment"]["schedule"]["deadline"]))
+        out_of = sa.text("UPDATE manual_marks SET out_of = :most WHERE item = 'report'")
+        op.execute(out_of.bindparams(most=settings["assignment"]["points"]["report"]))
         if settings["published_at"]:
             _keep_days_of_24_hours(rows, settings["assignment"]["schedule"])
             first = {"id": 1, "at": settings["published_at"], "actor": "the grader", "rules": settings["assignment"]}
@@ -87,6 +89,9 @@ def _alter_tables() -> None:
         entries.create_index("ix_entries_contender_id", ["contender_id"])
         entries.drop_column("picked_at")
     op.add_column("manual_marks", sa.Column("submission_id", sa.Integer()))
+    op.add_column("manual_marks", sa.Column("comment", sa.Text(), nullable=False, server_default=""))
+    op.add_column("manual_marks", sa.Column("rubric", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("manual_marks", sa.Column("out_of", sa.Double()))
     op.add_column("submissions", sa.Column("needs_preview", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("submissions", sa.Column("days_late", sa.Integer()))
     op.add_column("submissions", sa.Column("replaces", sa.Integer()))

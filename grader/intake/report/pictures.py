@@ -1,0 +1,37 @@
+"""A PDF's pages as pictures, so that no browser has to open a student's file. A bounded process draws them."""
+
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from grader.errors import InputError
+
+_PATIENCE_SECONDS = 60
+_at_once = threading.Semaphore(2)
+
+
+def page_sizes(content: bytes) -> list[tuple[int, int]]:
+    """The width and the height of each picture."""
+    reply = json.loads(_draw(content))
+    if "problem" in reply:
+        raise InputError(f"The file {reply['problem']}.")
+    return [(int(width), int(height)) for width, height in reply["sizes"]]
+
+
+def page_png(content: bytes, number: int) -> bytes:
+    """Pages count from 1."""
+    return _draw(content, str(number))
+
+
+def _draw(content: bytes, *arguments: str) -> bytes:
+    # -P: this folder's modules must not shadow the standard library's. The environment may hold the server's secrets.
+    command = [sys.executable, "-P", "-B", str(Path(__file__).with_name("draw.py")), *arguments]
+    try:
+        with _at_once:
+            return subprocess.check_output(
+                command, input=content, stderr=subprocess.DEVNULL, env={}, timeout=_PATIENCE_SECONDS
+            )
+    except subprocess.SubprocessError as error:
+        raise InputError("It is damaged, or takes too much time or memory to draw.") from error

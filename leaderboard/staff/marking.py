@@ -1,0 +1,96 @@
+"""The marking screen: one report at a time, beside its rubric."""
+
+from flask import Response, abort, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from grader.course.grades import marks
+from grader.course.members import Member
+from grader.course.snapshot import Snapshot, snapshot
+from grader.course.staff import report_files
+from grader.course.staff.reports import dossier
+from grader.course.store.schema import Submission
+from grader.errors import InputError
+from leaderboard import auth, filters
+from leaderboard.staff.blueprint import pages
+from leaderboard.staff.forms import Done, actor, form_of, seen, typed
+
+_REPORT = "/marking/<int(max=2147483647):student_id>"
+pages.add_app_template_global(marks.stamp)
+
+
+@pages.get("/marking")
+def start_marking() -> ResponseReturnValue:
+    course = snapshot(auth.database())
+    if first := next(iter(_to_mark(course) or _handed_in(course)), None):
+        return redirect(url_for(".marking", student_id=first.student_id), 303)
+    return render_template("staff/marking.html", student=None)
+
+
+@pages.get(_REPORT)
+def marking(student_id: int) -> str:
+    database, course = auth.database(), snapshot(auth.database())
+    student, everyone = course.member(student_id), _handed_in(course)
+    if student is None or student.work is None or student.is_reference:
+        abort(404, "This student has no hand-in that counts, so there is no report to mark.")
+    report, sizes, problem = _report(student.work.submission_id), [], ""
+    try:
+        sizes = report_files.page_sizes(report) if report else []
+    except InputError as error:
+        problem = str(error)
+    aid, place = dossier(database, student.work).reading_aid, everyone.index(student)
+    return render_template(
+        "staff/marking.html",
+        student=student,
+        everyone=everyone,
+        to_mark={it.student_id for it in _to_mark(course)},
+        previous=everyone[place - 1],
+        following=everyone[(place + 1) % len(everyone)],
+        report=report,
+        sizes=sizes,
+        problem=problem,
+        aid=aid if aid and report and report.path.endswith(f"/{aid.file}") else None,
+        identical=report_files.identical_reports(database, everyone, course.rules),
+    )
+
+
+@form_of(marking, f"{_REPORT}/save")
+def save_marking(student_id: int) -> Done:
+    # A field is named after its line and its most, so points typed under another rubric land on no line.
+    points = {name: typed(f"line-{seen((name, most))}") for name, most in filters.assignment().rubric.items()}
+    if typed("rubric") != seen(filters.assignment().rubric):
+        raise InputError("Nothing was saved, since the rubric has changed. Look again, then save yours.")
+    total = marks.mark_report(auth.database(), student_id, points, typed("comment"), typed("note"), actor(), typed("seen"))
+    course = snapshot(auth.database())
+    student, left = course.member(student_id), _to_mark(course)
+    assert student
+    later = [it for it in left or _handed_in(course) if it.label.casefold() > student.label.casefold()]
+    following = student if typed("stay") else [*later, *left, student][0]
+    rest = f"{len(left)} left to mark." if left else "Every report is marked."
+    return Done(f"Saved {total:g} for {student.label}. {rest}", arguments={"student_id": following.student_id})
+
+
+@pages.get("/submissions/<int(max=2147483647):submission_id>/report/<int(min=1):number>")
+def report_page(submission_id: int, number: int) -> Response:
+    report = _report(submission_id)
+    try:
+        if report is None or number > len(report_files.page_sizes(report)):
+            abort(404, "The report has no such page.")
+        return Response(report_files.page_png(report, number), mimetype="image/png")
+    except InputError as error:
+        # A gap would pass for an empty page, and cost the student points.
+        return Response(render_template("staff/undrawn.svg", number=number, why=error), mimetype="image/svg+xml")
+
+
+def _report(submission_id: int) -> report_files.Report | None:
+    with auth.database().reading() as session:
+        submission = session.get(Submission, submission_id) or abort(404, "There is no such submission.")
+        archive, student = submission.archive, submission.student.name
+    return report_files.report_in(auth.database(), archive, student, filters.assignment()) if archive else None
+
+
+def _handed_in(course: Snapshot) -> list[Member]:
+    return [student for student in course.students if student.work]
+
+
+def _to_mark(course: Snapshot) -> list[Member]:
+    return [it for it in _handed_in(course) if "report" not in it.marks or it.marks["report"].is_outdated(course.rules)]
