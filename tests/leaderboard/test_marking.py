@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from pypdf import PdfWriter
+from pypdf.actions import JavaScript
 
 from grader.assignment import Assignment, Points, Series
 from grader.course import lifecycle
@@ -145,7 +146,7 @@ def test_students_and_exports_get_only_what_was_published(app, course, tokens, t
     screen(ta, course)(7, 8, 6, 5, 4, comment="Third words")
     assert told() == published
     row = next(csv.DictReader(io.StringIO(exports.plain_csv(snapshot(course.database).results.book).decode())))
-    assert (row["Rubric: List of packages (of 8)"], row["Told to the student"]) == ("8", f"First words {MARKUP}")
+    assert (row["Rubric: List of packages (of 8)"], row["Told to the student"]) == ("8.0", f"First words {MARKUP}")
     assert "→ “Third words”" in ta.get("/staff/").text
     with pytest.raises(InputError, match="not the one that you saw"):
         lifecycle.publish(course.database, "test", seen)
@@ -154,7 +155,7 @@ def test_students_and_exports_get_only_what_was_published(app, course, tokens, t
 
 
 def test_a_pdf_becomes_pictures_or_says_why_not(course, scripted, ta):
-    with_script = rewritten(handins.pdf("Words", ""), lambda writer: writer.add_js("app.alert(1)"))
+    with_script = rewritten(handins.pdf("Words", ""), lambda writer: writer.add_open_action(JavaScript("app.alert(1)")))
     submission = hand_in(course, "r1", with_script, "work/My Report.PDF")
     causes = {
         "needs a password": rewritten(with_script, lambda writer: writer.encrypt("word")),
