@@ -36,7 +36,7 @@ _LONGEST_MODEL_NAME = 60
 _NO_MODELS_NAME = ("all", "both", "overall", "report", "total")
 _HOMEWORK_RUBRIC = (
     "List of packages",
-    "Preprocessing flowchart, explained",
+    "Preprocessing flowchart",
     "Diagram of the MLP",
     "Diagram of the LSTM",
     "Comparison and conclusion",

@@ -57,11 +57,12 @@ class Given:
     comment: str = ""
     rubric: tuple[RubricMark, ...] = ()
     out_of: float | None = None
+    submission_id: int | None = None
 
     @classmethod
     def of(cls, mark: Mark) -> "Given":
         rubric = tuple(RubricMark(**line) for line in mark.rubric)
-        return cls(mark.points, mark.reason, mark.actor, mark.comment, rubric, mark.out_of)
+        return cls(mark.points, mark.reason, mark.actor, mark.comment, rubric, mark.out_of, mark.submission_id)
 
     def is_outdated(self, rules: Assignment) -> bool:
         """Whether a report's mark was given under another rubric or maximum than is in force."""
@@ -122,6 +123,11 @@ class Member:
     lms: LmsUser | None
     marks: dict[MarkItem, Given]
     work: Work | None
+
+    @property
+    def marked_another_zip(self) -> bool:
+        mark = self.marks.get("report")
+        return bool(mark and self.work and mark.submission_id not in (None, self.work.submission_id))
 
     @property
     def lacks_learning(self) -> bool:

@@ -93,4 +93,8 @@ def _handed_in(course: Snapshot) -> list[Member]:
 
 
 def _to_mark(course: Snapshot) -> list[Member]:
-    return [it for it in _handed_in(course) if "report" not in it.marks or it.marks["report"].is_outdated(course.rules)]
+    return [
+        student
+        for student in _handed_in(course)
+        if not (mark := student.marks.get("report")) or mark.is_outdated(course.rules) or student.marked_another_zip
+    ]

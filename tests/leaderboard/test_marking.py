@@ -105,8 +105,10 @@ def test_a_double_click_saves_once_and_another_zip_is_read_first(course, tokens,
     save, stale = screen(ta, course), screen(ta, course, "r2")
     assert [save(1, 2, 3, 4, 5).status_code for _ in range(2)] == [200, 200]
     assert ta.get("/staff/record").text.count("Marked the report") == 1
-    hand_in(course, "r2", b"")
+    for name in tokens:
+        hand_in(course, name, b"")
     work(course)
+    assert "given for another of their zips" in ta.get("/staff/marking", follow_redirects=True).text
     assert "Another submission counts" in stale(1, 1, 1, 1, 1).text
     assert given(course, "r2") is None
 

@@ -59,7 +59,8 @@ def mark_report(
             lines = tuple(_rubric_mark(name, typed.get(name, ""), most) for name, most in rules.rubric.items())
             total = round(sum(line.points for line in lines), 6)
             given = Given(total, "", by, "", lines if len(lines) > 1 else (), rules.points.report)
-        _store(change, student_id, "report", replace(given, reason=tidy_reason(note, None), comment=_tidy(comment)))
+        given = replace(given, reason=tidy_reason(note, None), comment=_tidy(comment))
+        _store(change, student_id, "report", replace(given, submission_id=_counted_id(change, student_id)))
         return given.points
 
 
@@ -105,8 +106,10 @@ def record_mark(change: Change, student_id: int, item: MarkItem, points: float, 
         raise InputError(f"The mark for {item} must be from 0 to {most:g}, not {points:g}. [points] sets the most.")
     reason = tidy_reason(reason, needed_for=None if item == "report" else "An override")
     old, out_of = _given(change, student_id, item), most if item == "report" else None
-    rubric = old.rubric if old and (old.points, old.out_of) == (points, out_of) else ()
-    return _store(change, student_id, item, Given(points, reason, change.by, old.comment if old else "", rubric, out_of))
+    if old and (old.points, old.out_of) == (points, out_of):
+        return _store(change, student_id, item, replace(old, reason=reason))
+    new = Given(points, reason, change.by, old.comment if old else "", (), out_of, _counted_id(change, student_id))
+    return _store(change, student_id, item, new)
 
 
 def _store(change: Change, student_id: int, item: MarkItem, new: Given) -> str:
@@ -117,8 +120,7 @@ def _store(change: Change, student_id: int, item: MarkItem, new: Given) -> str:
     if old and old.rubric and not new.rubric:
         detail += ", whose rubric marks are dropped"
     columns = {name: value for name, value in asdict(new).items() if name != "by"} | {"actor": change.by, "at": now()}
-    columns["rubric"] = list(columns["rubric"])
-    change.session.merge(Mark(student_id=student_id, item=item, submission_id=_counted_id(change, student_id), **columns))
+    change.session.merge(Mark(student_id=student_id, item=item, **columns))
     action = "marked the report" if item == "report" else "overrode points"
     change.record(action, student_id, detail + (f". {new.reason}" if new.reason else "") + _said(new))
     return detail
