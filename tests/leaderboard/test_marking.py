@@ -13,6 +13,7 @@ from pypdf.actions import JavaScript
 from grader.assignment import Assignment, Points, Series
 from grader.course import lifecycle
 from grader.course.grades import exports, marks
+from grader.course.grades.mark_import import import_marks
 from grader.course.snapshot import snapshot
 from grader.course.students import links
 from grader.errors import InputError
@@ -93,6 +94,9 @@ def test_a_bad_line_is_named_and_the_text_comes_back(course, tokens, ta, last, c
 
 def test_a_plain_total_keeps_the_comment_and_the_rubric_while_it_adds_up(course, tokens, ta):
     screen(ta, course)(8, "７", "6,5", 5, 4, comment="寫得好\u3000!\r\nTwo\0", note="Secret")
+    before, exported = given(course), exports.plain_csv(snapshot(course.database).results.book)
+    import_marks(course.database, exported, "grades.csv", "test")
+    assert given(course) == before
     for points, lines in (30.5, [8, 7, 6.5, 5, 4]), (31, []):
         marks.set_mark(course.database, student_id(course, "r1"), "report", points, "Other", "test")
         assert [line.points for line in given(course).rubric] == lines
