@@ -59,7 +59,9 @@ def save_marking(student_id: int) -> Done:
     points = {name: typed(f"line-{seen((name, most))}") for name, most in filters.assignment().rubric.items()}
     if typed("rubric") != seen(filters.assignment().rubric):
         raise InputError("Nothing was saved, since the rubric has changed. Look again, then save yours.")
-    total = marks.mark_report(auth.database(), student_id, points, typed("comment"), typed("note"), actor(), typed("seen"))
+    total = marks.mark_report(
+        auth.database(), student_id, points, typed("comment"), typed("note"), actor(), typed("seen")
+    )
     course = snapshot(auth.database())
     student, left = course.member(student_id), _to_mark(course)
     assert student

@@ -70,7 +70,9 @@ def clear_mark(database: Database, student_id: int, item: str, by: str, seen: st
         item = parse_item(item, change.settings.rules)
         _require_as_seen(change, student_id, item, seen)
         if mark := change.session.get(Mark, (student_id, item)):
-            change.record("cleared a mark", student_id, f"{mark.item}, which was {mark.points:g}{_said(Given.of(mark))}")
+            change.record(
+                "cleared a mark", student_id, f"{mark.item}, which was {mark.points:g}{_said(Given.of(mark))}"
+            )
             change.session.delete(mark)
         return mark is not None
 
