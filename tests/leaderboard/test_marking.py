@@ -95,7 +95,7 @@ def test_a_bad_line_is_named_and_the_text_comes_back(course, tokens, ta, last, c
 def test_a_plain_total_keeps_the_comment_and_the_rubric_while_it_adds_up(course, tokens, ta):
     screen(ta, course)(8, "７", "6,5", 5, 4, comment="寫得好\u3000!\r\nTwo\0", note="Secret")
     before, exported = given(course), exports.plain_csv(snapshot(course.database).results.book)
-    import_marks(course.database, exported, "grades.csv", "test")
+    import_marks(course.database, exported, "grades.csv", "test", id_column="Student")
     assert given(course) == before
     for points, lines in (30.5, [8, 7, 6.5, 5, 4]), (31, []):
         marks.set_mark(course.database, student_id(course, "r1"), "report", points, "Other", "test")
@@ -198,7 +198,9 @@ def test_ten_reports_are_marked_by_keyboard_and_a_student_reads_the_result(cours
         expect(page.get_by_label("List of packages")).to_be_focused()
         expect(page.get_by_alt_text("Page 1 of 2")).to_have_js_property("naturalWidth", 1400)
         expect(page.locator("#identical a")).to_have_text({"r0": ["r7"], "r7": ["r0"]}.get(name, []))
-        page.keyboard.type(f"8\n7\n6\n5\n{number / 2}\nWell done, {name}.\nSay more.\tSecret {name}")
+        page.keyboard.type(f"8\n7\n6\n5\n{number / 2}\nWell done, {name}.\nSay more.")
+        page.keyboard.press("Tab")
+        page.keyboard.type(f"Secret {name}")
         expect(page.locator("output")).to_have_text(f"{26 + number / 2:g}")
         if name == "r7":
             expect(page.get_by_role("button", name="Save and next")).to_be_in_viewport(ratio=1)
