@@ -45,6 +45,14 @@ def test_a_moodle_group_is_not_the_participant_of_its_number(course):
     assert ratios(grade(course, download(course, members))) == {B: 3, "r06003": 2}
 
 
+def test_a_later_roster_leaves_a_moodle_groups_work_where_it_is(course):
+    grade(course, download(course, {f"Group A_7_assignsubmission_file/hw4_{B}.zip": work(B, 3)}))
+    import_roster(
+        course.database, f"Identifier,Full name,ID number\nParticipant 7,Ann Lee,{A}\n".encode(), "class.csv", "ta"
+    )
+    assert ratios(reports(course)) == {B: 3}
+
+
 def test_a_download_of_an_unknown_layout_is_reported(course):
     members = {f"Ann, hw4_{A}.zip": work(A, 2), **loose("Bob/", B, 3)}
     receipt = enqueue(course, download(course, members, "ML2030-HW4-482113.zip"))

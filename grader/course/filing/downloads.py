@@ -1,6 +1,5 @@
 """Files what came through an LMS. Each LMS user is one student, whatever ID their files claim."""
 
-import re
 from collections import defaultdict
 from datetime import datetime
 from enum import Enum, auto
@@ -11,13 +10,11 @@ from sqlalchemy.orm import Session
 from grader.course.counting.offers import history_of, last_acted, offer
 from grader.course.counting.rule import Act
 from grader.course.filing.arrivals import Downloaded, Receipt, describe
-from grader.course.roster.enrolment import enrol, find_student
+from grader.course.roster.enrolment import enrol, find_student, may_be_a_group
 from grader.course.store.schema import Account, Attempt, Settings, Student, Submission
 from grader.intake.lms.attempts import Origin, seconds
 
 _NO_ID = "studentID"
-_NAME_PART = re.compile(r"[\u2e80-\ud7ff]|[^\W\d_\u2e80-\ud7ff]{2,}")
-"""A word, or one character of a Chinese, Japanese or Korean name."""
 
 
 class _Id(Enum):
@@ -127,13 +124,8 @@ def _state_of_id(session: Session, arrival: Downloaded, claimants: list[Download
 def _on_roster_as(session: Session, arrival: Downloaded) -> Student | None:
     user = Student.lms_ids[arrival.origin.lms].as_string() == arrival.origin.user_id.casefold()
     student = session.scalar(select(Student).where(Student.on_roster, user))
-    return None if student and _is_a_moodle_group(arrival, student) else student
-
-
-def _is_a_moodle_group(arrival: Downloaded, student: Student) -> bool:
-    """A group's number may equal a participant's. Then neither its name nor the ID in its hand-in is theirs."""
-    ours, theirs = (set(_NAME_PART.findall(name.casefold())) for name in (student.full_name, arrival.origin.name))
-    return arrival.origin.lms == "moodle" and bool(ours) and not ours & theirs and _claim(arrival) != student.name
+    is_a_group = student and may_be_a_group(arrival.origin.lms, arrival.origin.name, student.full_name)
+    return None if student and is_a_group and _claim(arrival) != student.name else student
 
 
 def _unqualify_if_alone(session: Session, arrival: Downloaded) -> None:

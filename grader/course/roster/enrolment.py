@@ -1,5 +1,6 @@
 """Finding and adding students, and recording their zips."""
 
+import re
 from itertools import count
 
 from sqlalchemy import select
@@ -10,6 +11,9 @@ from grader.course.store.database import insert_if_absent
 from grader.course.store.schema import Alias, Source, Student, Submission, label_of
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
+
+_NAME_PART = re.compile(r"[\u2e80-\ud7ff]|[^\W\d_\u2e80-\ud7ff]{2,}")
+"""A word, or one character of a Chinese, Japanese or Korean name."""
 
 
 def find_student(session: Session, name: str, qualifier: str = "") -> Student | None:
@@ -77,3 +81,9 @@ def get_student(session: Session, student_id: int) -> Student:
     if student is None or student.is_reference or not student.name:
         raise InputError("There is no such student.")
     return student
+
+
+def may_be_a_group(lms: str, its_name: str, full_name: str) -> bool:
+    """In Moodle a group's number may equal a participant's. Then no part of its name is theirs."""
+    ours, theirs = (set(_NAME_PART.findall(name.casefold())) for name in (full_name, its_name))
+    return lms == "moodle" and bool(ours) and not ours & theirs

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.course.changes import Change
-from grader.course.roster.enrolment import enrol, find_student
+from grader.course.roster.enrolment import enrol, find_student, may_be_a_group
 from grader.course.roster.merging import absorb, set_aside
 from grader.course.roster.previewing import Preview, carry_out
 from grader.course.roster.reading import Person, Roster, read_roster
@@ -86,6 +86,12 @@ def _untie_wrong_accounts(change: Change, people: dict[str, Person], report: Ros
     moving: dict[str, list[Student]] = {}
     for account in session.scalars(select(Account).order_by(Account.id)).all():
         label, owner = account.student.label, owners.get((account.lms, account.user_id.casefold()))
+        if (
+            owner
+            and owner != account.student.name
+            and may_be_a_group(account.lms, account.name, people[owner].full_name)
+        ):
+            continue
         holder = people.get(account.student.folded_name)
         # Moodle numbers its participants afresh for each assignment, so another number proves nothing.
         is_usurper = holder and account.lms in holder.lms_ids and account.lms != "moodle"
