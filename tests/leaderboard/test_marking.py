@@ -94,8 +94,8 @@ def test_a_bad_line_is_named_and_the_text_comes_back(course, tokens, ta, last, c
 
 def test_a_plain_total_keeps_the_comment_and_the_rubric_while_it_adds_up(course, tokens, ta):
     screen(ta, course)(8, "７", "6,5", 5, 4, comment="寫得好\u3000!\r\nTwo\0", note="Secret")
-    before, exported = given(course), exports.plain_csv(snapshot(course.database).results.book)
-    import_marks(course.database, exported, "grades.csv", "test", id_column="Student")
+    before = given(course)
+    import_marks(course.database, b"Student ID,Report\nr1,30.5\n", "marks.csv", "test")
     assert given(course) == before
     for points, lines in (30.5, [8, 7, 6.5, 5, 4]), (31, []):
         marks.set_mark(course.database, student_id(course, "r1"), "report", points, "Other", "test")
@@ -216,6 +216,7 @@ def test_ten_reports_are_marked_by_keyboard_and_a_student_reads_the_result(cours
     assert given(course, "r3").reason == "Secret r3"
 
     publish(course)
+    page.context.clear_cookies()
     sign_in_page(page, address, tokens["r3"])
     expect(page.locator("#rubric td")).to_have_text(["8 of 8", "7 of 8", "6 of 8", "5 of 8", "1.5 of 8"])
     assert page.locator("#comment").inner_text() == "The TA's comment\nWell done, r3.\nSay more."
