@@ -35,6 +35,8 @@ def check(
         raise InputError(f"{hand_in} does not exist.")
     folders = [*([train.parent] if train else []), Path(), hand_in.parent, hand_in]
     rules = rules or _look_for(_RULES_FILE, folders)
+    if not rules:
+        say(f"Found no {_RULES_FILE}, so the 2018 homework's rules apply. For yours, run this in the kit's folder.")
     assignment = read_assignment(rules) if rules else NEW_COURSE
     archive, seen = _preview(hand_in, assignment)
     if quick or archive is None:

@@ -36,9 +36,9 @@ def demo(
     with Course(course) as opened:
         if not snapshot(opened.database).simulated:
             raise InputError(f"{course} is a real course, so the sample class stays out of it. Name another --course.")
+        samples = demos.sample_class(snapshot(opened.database).rules)
         watch = FolderWatch(opened, warn)
         server, address = start_server(opened, host, port)
-        samples = demos.sample_class(snapshot(opened.database).rules)
         # Filed ahead of the slower reference, so it is graded first and the board soon has a row.
         first = min(samples, key=lambda path: path.name)
         (student,) = collect(opened, [first]).filed

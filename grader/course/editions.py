@@ -16,7 +16,7 @@ from grader.presets.task import HIDDEN_ROLES, File, Role, Task
 from grader.terms import PARTS
 
 _SECTIONS = {"series", "training", "scoring"}
-_OF_NO_SCORE = {"scoring": {"review_ratio"}, "series": {"unit"}}
+_OF_NO_SCORE = {"scoring": {"review_ratio"}, "series": {"unit", "time_format", "time_zone", "utc_offset", "decimal"}}
 
 
 def edition_key(task: Task) -> str:
@@ -61,6 +61,11 @@ def trainer(runtime: str) -> dict[str, Any]:
     """What of this grader can change a training. It is the same for a CPU and a GPU, so both can serve one course."""
     pins = runtimes.fingerprint(runtimes.pins(runtime).read_text())
     return {"pipeline_version": pipeline.TRAINING_VERSION, "runtime_pins": pins}
+
+
+def rehearsal_of(rules: Assignment) -> dict[str, Any]:
+    """What `fit` is not told, and can yet make a model of a series fail before it is frozen."""
+    return rules.model_dump(mode="json", include={"series": {"known", "horizon", "season"}}, exclude_none=True)
 
 
 def this_grader(runtime: str) -> str:

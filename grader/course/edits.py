@@ -11,6 +11,7 @@ from grader import pipeline
 from grader.assignment import NEVER_DEDUCTED, Assignment, Section, Series
 from grader.course.changes import Change
 from grader.course.editions import edition_key, store_edition, task_of, this_grader
+from grader.course.filing.reference import offer_reference
 from grader.course.store.database import digest_of, get_blob, put_blob
 from grader.course.store.schema import Edition, Job, Settings, Student, Submission
 from grader.errors import InputError
@@ -50,6 +51,9 @@ def put_in_force(change: Change, files: Task, may_retrain: bool = False) -> None
     settings.assignment, settings.postponed = adopted.assignment.model_dump(mode="json"), postponed
     settings.grader = grader
     session.flush()
+    has_reference = session.scalar(select(Student.id).where(Student.is_reference))
+    if has_reference and old_edition.rules.get("series") != settings.edition.rules.get("series"):
+        offer_reference(change)  # A generated one is written for these settings.
 
 
 def put_postponed_in_force(change: Change) -> None:

@@ -68,7 +68,7 @@ class Course:
         with self.database.reading() as session:
             is_edited = not is_in_force(session, files) or session.get_one(Settings, 1).own_code != digests
         if is_edited:
-            own_code.require_nothing_hidden(files, own.get(own_code.STARTER, {}))
+            own_code.require_nothing_hidden(files, own)
             with changing(self.database, FILES) as change:
                 put_in_force(change, files)
                 _take_own_code(change, own)
@@ -87,6 +87,7 @@ class Course:
 
     def replace_hidden(self, task: Task, by: str = FILES) -> Path:
         """Returns the folder that keeps the old files."""
+        own_code.require_nothing_hidden(task, own_code.in_folder(self.folder, task.assignment.limits))
         folder = self.folder / HIDDEN
         folder.mkdir(mode=0o700, exist_ok=True)
         with changing(self.database, by) as change, tempfile.TemporaryDirectory(dir=folder) as staging:
@@ -126,7 +127,7 @@ def require_course(folder: Path) -> None:
 def create_course(folder: Path, task: Task, own: Mapping[str, own_code.Files] = {}) -> None:
     """Makes a whole course or nothing. The folder may exist, as long as none of its files would be replaced."""
     _refuse_to_overwrite(folder, task, own)
-    own_code.require_nothing_hidden(task, own.get(own_code.STARTER, {}))
+    own_code.require_nothing_hidden(task, own)
     with ExitStack() as undo:
         for path, mode in ((folder, 0o777), (folder / HIDDEN, 0o700), (folder / INBOX, 0o700)):
             if not path.is_dir():

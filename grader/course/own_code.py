@@ -1,5 +1,6 @@
 """The instructor's own reference solution and starter code. Without them, the preset's serve."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -53,8 +54,9 @@ def stored(session: Session, name: str) -> bytes | None:
     return get_blob(session, digest) if digest else None
 
 
-def require_nothing_hidden(task: Task, starter: Files) -> None:
-    if part := next((part for part in PARTS if task.is_shipped(part, starter.values())), None):
+def require_nothing_hidden(task: Task, own: Mapping[str, Files]) -> None:
+    starter = own.get(STARTER, {})
+    if part := next((part for part in PARTS if starter and task.is_shipped(part, starter.values())), None):
         raise InputError(f"The starter code, which students get, holds {part} data. Take that file out.")
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from grader.assignment import HandIn, Limits
 from grader.course.changes import Change, changing
-from grader.course.editions import trainer
+from grader.course.editions import rehearsal_of, trainer
 from grader.course.edits import edits_of, postponed_edits, put_postponed_in_force
 from grader.course.filing.reference import offer_reference
 from grader.course.store.database import Database
@@ -104,6 +104,11 @@ def _due(session: Session, settings: Settings) -> Due | None:
             own.append("Some were trained by another version of the grader.")
         if (asked := HandIn.model_validate(inputs.get("hand_in", {}))) != rules.hand_in:
             own.append(f"Some were checked by other rules: {'; '.join(edits_of(asked, rules.hand_in))}.")
+        # A model that passed its rehearsal is scored under the new settings as it is.
+        if inputs.get("series") != rehearsal_of(rules).get("series") and len(tried.outcome["ready"]) < len(
+            rules.models
+        ):
+            own.append("Some failed under another series.known, series.horizon or series.season.")
         # A higher limit changes nothing for one that kept within the lower.
         if is_lowered(then, limits) or (then != limits and lacks_a_score):
             own.append(f"Some ran under other limits: {'; '.join(edits_of(then, limits))}.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.assignment import NEW_COURSE, Assignment, HandIn, Points
+from grader.errors import InputError
 from grader.presets.homework.names import PRIVATE_DAYS, PUBLIC_DAYS, TRAIN_DAYS
 from grader.presets.homework.prices import simulate_prices
 from grader.presets.homework.task import Homework
@@ -46,4 +47,7 @@ def demand() -> SeriesTask:
 
 
 def sample_class(rules: Assignment) -> list[Path]:
-    return sorted(SAMPLE_CLASS.glob(f"*/{rules.hand_in.name}_*"))
+    samples = SAMPLE_CLASS.glob(f"*/{rules.hand_in.name}_*")
+    if found := sorted(path for path in samples if (path.parent.name == "series") == bool(rules.series)):
+        return found
+    raise InputError(f"No sample class suits {rules.hand_in.name} in this course. Name another --course.")

@@ -62,11 +62,18 @@ def _fitted(table: Table) -> tuple[float, float, NDArray[np.int64], Floats, Floa
             lags.append(lag)
     lags.sort()
     known = _known(table, lags)[:, : max((rows - lags[-1]) // _ROWS_A_WEIGHT - len(lags) - 1, 0)]
+    known = known[:, _independent(known[fitted][lags[-1] :])]
     with warnings.catch_warnings(action="ignore"):  # A perfect fit has no standard errors, which nobody reads.
         target, others = (table.values[fitted] - centre) / spread, known[fitted] if known.size else None
         weights = AutoReg(target, lags, exog=others).fit().params
     base = weights[0] + known @ weights[1 + len(lags) :]
     return centre, spread, np.array(lags), weights[1 : 1 + len(lags)], base
+
+
+def _independent(columns: Floats) -> NDArray[np.bool_]:
+    """Of a constant and the columns before. The weights of the others would depend on the machine's rounding."""
+    triangle = np.linalg.qr(np.column_stack([np.ones(len(columns)), columns]), "r")
+    return np.asarray(np.abs(np.diag(triangle))[1:] > 1e-7 * np.sqrt(len(columns)))
 
 
 def _known(table: Table, lags: list[int]) -> Floats:

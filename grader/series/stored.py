@@ -63,9 +63,9 @@ class Table:
         end, horizon = self.ends[0], self.series.horizon
         wanted = max(_PRACTICE_CYCLES * max(horizon, self.series.season), _PRACTICE_ROWS)
         length = min(wanted, max(int(end * _MOST_PRACTICE), 1))
-        # A stretch that never changes has no ratio to the naive forecast.
+        # A stretch that never changes has no ratio to the naive forecast. Half of the rows stay to fit on.
         last_change = int(np.flatnonzero(np.diff(self.values[:end]))[-1]) + 1
-        return slice(min(end - (length - length % horizon or length), last_change), end)
+        return slice(min(end - (length - length % horizon or length), max(last_change, end // 2)), end)
 
 
 def spelled(times: pd.DatetimeIndex) -> list[str]:
@@ -131,6 +131,8 @@ def _parsed(name: str, content: bytes, series: Series, text: Sequence[str]) -> p
     try:
         types = dict.fromkeys([*text, series.time], str)
         rows = pd.read_csv(io.BytesIO(content), dtype=types, low_memory=False)
+        if floats := list(rows.select_dtypes("float").columns):  # Before 3.1, pandas misses the last digits of a float.
+            rows[floats] = pd.read_csv(io.BytesIO(content), usecols=floats, dtype=object).astype(float)
         if missing := [it for it in (series.time, series.target, *series.known) if it not in rows.columns]:
             raise InputError(f"{name} has no column {shown(missing[0])}. It must be CSV with commas.")
         rows[series.time] = pd.to_datetime(rows[series.time], format="ISO8601", errors="coerce")

@@ -19,6 +19,26 @@ TIME, TARGET, HORIZON, SEASON = (SERIES[name] for name in ("time", "target", "ho
 MOST_EXAMPLES = 20_000
 FEWEST_FOR_TREES = 500
 MOST_CATEGORIES = 30
+MOST_TREES = 150
+
+
+def _line(inputs: Any, changes: Any) -> Any:
+    return make_pipeline(StandardScaler(), RidgeCV(np.logspace(-2, 5, 15))).fit(inputs, changes)
+
+
+def _trees(count: int) -> Any:
+    loss = "squared_error" if SERIES["is_squared"] else "absolute_error"
+    return HistGradientBoostingRegressor(
+        loss=loss, max_iter=count, min_samples_leaf=40, early_stopping=False, random_state=0
+    )
+
+
+def _useful_trees(inputs: Any, changes: Any, is_early: Any) -> int:
+    """As many as do best on the later examples, when fitted on the early ones. On noise, that is none."""
+    left = changes - _line(inputs[is_early], changes[is_early]).predict(inputs)
+    stages = _trees(MOST_TREES).fit(inputs[is_early], left[is_early]).staged_predict(inputs[~is_early])
+    power = 2 if SERIES["is_squared"] else 1
+    return int(np.argmin([np.mean(np.abs(left[~is_early] - made) ** power) for made in (0, *stages)]))
 
 
 class Forecaster:
@@ -32,12 +52,10 @@ class Forecaster:
         rows = np.tile(np.arange(first, len(values)), min(HORIZON, 4))[-MOST_EXAMPLES:]
         known = np.maximum(rows - np.random.RandomState(0).randint(HORIZON, size=len(rows)), first)
         inputs, changes = self._inputs(values, known, rows, history.iloc[rows]), values[rows] - values[known - 1]
-        self.line = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-2, 5, 15))).fit(inputs, changes)
+        self.line = _line(inputs, changes)
         self.trees = None
-        if len(values) >= FEWEST_FOR_TREES:
-            loss = "squared_error" if SERIES["is_squared"] else "absolute_error"
-            self.trees = HistGradientBoostingRegressor(loss=loss, min_samples_leaf=40, early_stopping=False)
-            self.trees.fit(inputs, changes - self.line.predict(inputs))
+        if len(values) >= FEWEST_FOR_TREES and (count := _useful_trees(inputs, changes, rows < np.quantile(rows, 0.8))):
+            self.trees = _trees(count).fit(inputs, changes - self.line.predict(inputs))
 
     def predict(self, history: pd.DataFrame, future: pd.DataFrame) -> Any:
         values = history[TARGET].to_numpy(float)
@@ -53,9 +71,14 @@ class Forecaster:
 
         times, lead = ahead[TIME].dt, rows - known
         columns = [lead, times.hour, times.dayofweek, times.month, at(known - 2), at(known - 3)]
+        sums = np.append(0, np.cumsum(values - values[0]))
+        for width in (max(SEASON, 4), 8 * max(SEASON, 4)):
+            start = np.maximum(known - width, 0)
+            columns.append((sums[known] - sums[start]) / (known - start) + at(0))
         for length in self.cycles:
             back = (lead // length + 1) * length
             columns += [at(rows - back), at(known - 1 - length)]
+            columns.append(np.mean([at(rows - back - earlier * length) for earlier in range(4)], axis=0))
         for name in SERIES["known"]:
             columns += (
                 [ahead[name].isin([it]) for it in self.categories[name]] if name in self.categories else [ahead[name]]

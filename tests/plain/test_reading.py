@@ -33,6 +33,10 @@ def read(files):
         ({"hw2_s1.py": A + "from keras import Slow"}, "hw2_s1.py", {"Fast": "Fast"}, ["class-missing"]),
         ({"hw2_s1.py": A, "hw2_s1.ipynb": notebook(A + B)}, "hw2_s1.ipynb", BOTH, ["script-unusable"]),
         ({"hw2_s1.py": skeleton(RULES)}, "hw2_s1.py", BOTH, ["starter-kit"]),
+        ({"hw2_s1.py": skeleton(RULES), "hw2_s1.ipynb": notebook(A + B)}, "hw2_s1.ipynb", BOTH, ["script-unusable"]),
+        ({"hw2_studentID.py": skeleton(RULES), "my.py": A + B}, "my.py", BOTH, ["script-unusable", "file-misnamed"]),
+        ({"hw2_s1.py": skeleton(RULES), "copy.py": skeleton(RULES), "a.py": A}, "hw2_s1.py", BOTH, ["starter-kit"]),
+        ({"hw2_s1.py": skeleton(RULES), "a.py": "from hw2_s1 import Fast, Slow"}, "hw2_s1.py", BOTH, ["starter-kit"]),
     ],
 )
 def test_what_is_run(files, file, classes, codes):

@@ -162,3 +162,8 @@ def test_newer_files_never_change_the_training_file(tmp_path):
         task.with_more_private(saved(tmp_path, whole[70:]), 3)
     with pytest.raises(InputError, match="0 rows after"):
         task.with_more_private(saved(tmp_path, whole[:60]), 3)
+
+
+def test_every_digit_is_read(tmp_path):
+    table = days().assign(y=np.random.RandomState(0).rand(60) / 7e3)
+    assert reread(task_of(tmp_path, table)).table.values.tolist() == table["y"].tolist()

@@ -100,3 +100,14 @@ def test_shipped_values_are_found_in_any_units(tmp_path, scale):
 def test_a_repetitive_series_raises_no_alarm(tmp_path, values):
     task = task_of(tmp_path, days(200).assign(y=values), 40, 40)
     assert not task.is_shipped("public", [task.content("training"), as_npy(np.arange(9999)), as_npy(np.zeros(99))])
+
+
+def test_a_known_column_that_repeats_another_changes_no_baseline(tmp_path):
+    table = days(400).assign(twice=lambda it: 2 * it["n"] + 1e-12 * (it.index % 2))
+    one, both = (task_of(tmp_path, table, known=known).baselines("public") for known in (("n",), ("n", "twice")))
+    assert both["statistical"].forecasts == pytest.approx(one["statistical"].forecasts)
+
+
+def test_a_dry_run_keeps_half_of_the_rows_to_fit_on(tmp_path):
+    task = task_of(tmp_path, days().assign(y=[1, *[0] * 47, *range(12)]))
+    assert len(task.history("training")) == 24

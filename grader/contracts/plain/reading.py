@@ -1,9 +1,12 @@
 """The steps from a zip to a HandIn."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 from grader.assignment import Assignment
 from grader.contracts.choosing import Candidates
 from grader.contracts.plain.classes import find_classes
-from grader.findings import merged
+from grader.findings import Rejected, finding, merged
 from grader.intake.archive import unpack
 from grader.intake.assembling import assemble
 from grader.intake.handin import HandIn, Program
@@ -15,17 +18,38 @@ TRAINING_FILE = "train.csv"
 
 
 def read_handin(archive: bytes, student: str, rules: Assignment) -> HandIn:
-    """Raises Rejected where there is nothing to run."""
+    """Raises Rejected where there is nothing to run. A starter that was left beside the student's work is not run."""
     files, findings = unpack(archive, rules.limits)
-    classes = find_classes(Candidates(files, rules.hand_in.name, student), rules.models)
+    candidates = dict(files)
+    path, first = _read(files, candidates, student, rules)
+    chosen = first
+    with suppress(Rejected):
+        while _is_the_kit(chosen):
+            del candidates[path]
+            path, chosen = _read(files, candidates, student, rules)
+    if _is_the_kit(chosen) or len(chosen.classes) < len(first.classes):
+        chosen = first
+    elif chosen is not first:
+        found = f"{first.program.file} is the starter kit's, unchanged. {chosen.program.file} was run instead."
+        findings.append(finding("script-unusable", found))
+    return replace(chosen, findings=tuple(merged([*findings, *chosen.findings], rules.models)))
+
+
+def _is_the_kit(handin: HandIn) -> bool:
+    return any(item.code == "starter-kit" for item in handin.findings)
+
+
+def _read(files: dict[str, bytes], candidates: dict[str, bytes], student: str, rules: Assignment) -> tuple[str, HandIn]:
+    """Also the path of the file that is run."""
+    classes = find_classes(Candidates(candidates, rules.hand_in.name, student), rules.models)
     code = assemble(files, classes.source, classes.sources, TRAINING_FILE)
     marks = rules.hand_in.starter_marks or marks_of({"kit.py": skeleton(rules).encode()})
     own = {path: content for path, content in files.items() if path.rpartition("/")[2] != TRAINING_FILE}
-    findings += [
+    findings = (
         *code.findings,
         *classes.findings,
         *check_files(files, student, classes.source, rules.hand_in),
         *check_is_own_work(code.trees, marks, own, student),
-    ]
+    )
     program = Program(classes.source.name, code.cells, next(iter(classes.names.values())), as_at_home=True)
-    return HandIn(code.files, program, (), tuple(merged(findings, rules.models)), code.helpers, classes.names)
+    return classes.source.path, HandIn(code.files, program, (), findings, code.helpers, classes.names)

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from grader.assignment import Limits
 from grader.contracts.sandboxes import Sandboxes
-from grader.course.editions import is_run_by_this_grader, task_of, trainer
+from grader.course.editions import is_run_by_this_grader, rehearsal_of, task_of, trainer
 from grader.course.jobs import queue
 from grader.course.jobs.conditions import takes_learning_check
 from grader.course.jobs.earlier_results import RESULTS, last_trained, replace_results
@@ -249,7 +249,7 @@ class Grading:
         limits = self._task.assignment.limits.model_dump(exclude=set(Limits.HARMLESS))
         own = {"archive": self._archive, "student": self._student, "limits": limits}
         own["hand_in"] = self._task.assignment.hand_in.model_dump(mode="json")
-        return self._common_inputs() | trainer(self.training.runtime) | own
+        return self._common_inputs() | trainer(self.training.runtime) | rehearsal_of(self._task.assignment) | own
 
     def _scoring_inputs(self, **particulars: object) -> dict[str, Any]:
         version = {"scoring_version": self._edition.scoring_version}

@@ -208,7 +208,9 @@ class SeriesTask(Task):
 
 @lru_cache(4)
 def _require_gradable(table: Table) -> None:
-    target = shown(table.series.target)
+    target, named = shown(table.series.target), (table.series.time, *table.series.known)
+    if len(set(named)) < len(named):
+        raise InputError("series.known must name each column once, and not the time, which is always known.")
     for part in PARTS:
         span = table.span(_ROLES.index(part))
         moves = table.values[span] != baselines.repeated(table, span, 1)
