@@ -17,7 +17,9 @@ def _rows(book: Gradebook) -> list[list[sheet_writing.Value]]:
     header += [f"{kind} {figure}" for kind in book.kinds for figure in (f"{book.days} {book.metric}", "rank", "points")]
     header += ["Report", "Days late", "Late penalty", "Deductions", "Override", "Explanation", "Provisional because"]
     lines = list(dict.fromkeys((line.name, line.most) for grade in book.grades for line in grade.rubric))
-    rows = [[*header, *(f"Rubric: {name} (of {most:g})" for name, most in lines), "Told to the student"]]
+    has_comments = any(grade.comment for grade in book.grades)
+    header += [f"Rubric: {name} (of {most:g})" for name, most in lines] + ["Told to the student"] * has_comments
+    rows = [header]
     for grade in book.grades:
         status = "provisional" if grade.state == "graded" and not book.final else grade.state
         row: list[sheet_writing.Value] = [grade.student, grade.full_name, grade.email, status]
@@ -27,5 +29,5 @@ def _rows(book: Gradebook) -> list[list[sheet_writing.Value]]:
         row += [grade.report, grade.days_late, grade.late_penalty, sum(grade.deductions.values()), grade.override]
         row += [" | ".join(map(str, grade.lines)), " ".join(book.provisional)]
         given = {(line.name, line.most): line.points for line in grade.rubric}
-        rows.append([*row, *map(given.get, lines), grade.comment])
+        rows.append([*row, *map(given.get, lines), *[grade.comment] * has_comments])
     return rows
