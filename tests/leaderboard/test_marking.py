@@ -17,6 +17,7 @@ from grader.course.grades.mark_import import import_marks
 from grader.course.snapshot import snapshot
 from grader.course.students import links
 from grader.errors import InputError
+from grader.intake.report import pictures
 from tests import handins
 from tests.course.support import edit_rules, scripted_zip, student_id, upload_zip, work
 from tests.course.test_standings import publish
@@ -179,6 +180,14 @@ def test_a_pdf_becomes_pictures_or_says_why_not(course, scripted, ta):
         shown = ta.get(f"/staff/marking/{student_id(course, f's{number}')}").text
         assert cause in shown
         assert "Save and next" in shown
+
+
+def test_a_page_that_cannot_be_drawn_says_so(course, scripted, ta, monkeypatch):
+    submission = hand_in(course, "r1", handins.pdf("Too slow"))
+    monkeypatch.setattr(pictures, "_PATIENCE_SECONDS", 0)
+    reply = ta.get(f"/staff/submissions/{submission}/report/1")
+    assert reply.mimetype == "image/svg+xml"
+    assert "Page 1 cannot be shown" in reply.text
 
 
 def test_ten_reports_are_marked_by_keyboard_and_a_student_reads_the_result(course, scripted, page, address, tmp_path):
