@@ -8,7 +8,19 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from flask import Blueprint, abort, current_app, flash, g, redirect, render_template, request, session, url_for
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    current_app,
+    flash,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 
 from grader.course.store.database import Database
@@ -36,6 +48,20 @@ def identify() -> None:
         g.holder = sign_ins.signed_in(database(), token)
     if request.blueprint == pages.name and (link := (request.view_args or {}).get("token") or session.get("offered")):
         g.offered = links.holder(database(), links.hash_token(link))
+
+
+@pages.app_template_global()
+def reader() -> str:
+    """Names the sign-in that a reply is for, so that an open page can tell when another tab has changed it."""
+    token = g.get("holder") and session.get("sign_in")
+    return links.hash_token(token)[:16] if token else ""
+
+
+@pages.after_app_request
+def _name_the_reader(reply: Response) -> Response:
+    if name := reader():
+        reply.headers["Grader-Reader"] = name
+    return reply
 
 
 def after_a_second_tap() -> ResponseReturnValue | None:

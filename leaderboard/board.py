@@ -4,18 +4,25 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from flask import Blueprint, Response, abort, g, render_template, request, session
+from werkzeug.exceptions import NotFound
 
 from grader.course.ranks.boards import Board
 from grader.course.ranks.ranking import DIGITS, OVERALL
-from grader.course.snapshot import snapshot
+from grader.course.snapshot import Snapshot, snapshot
+from grader.wording import figures
 from grader.wording.plural import count
 from leaderboard import auth, board_formats
-from leaderboard.board_formats import Body, Table
+from leaderboard.board_formats import Body, Standing, Table
 
 Written = TypeVar("Written")
 
 pages = Blueprint("board", __name__)
 pages.add_app_template_filter(count, "counted")
+pages.add_app_template_filter(figures.ratio)
+
+
+class Unpublished(NotFound):
+    description = "The final board appears when the TA publishes it."
 
 
 @pages.get("/")
@@ -25,7 +32,10 @@ def index() -> Response:
 
 @pages.get("/final")
 def final() -> Response:
-    return _page(final=True)
+    try:
+        return _page(final=True)
+    except Unpublished:
+        return Response("" if "live" in request.args else render_template("board/awaited.html"), 404)
 
 
 @pages.get("/board.json")
@@ -49,21 +59,26 @@ def _wants_final() -> bool:
     return which == "final"
 
 
-def _written(name: Hashable, final: bool, write: Callable[[Board, bool], Written]) -> Written:
+def _written(name: Hashable, final: bool, write: Callable[[Board, Standing], Written]) -> Written:
     """A TA always gets the board of this moment, and their preview never enters what the crowd shares."""
     is_ta = bool(g.holder and g.holder.is_ta)
 
-    def make(last: tuple[Board, bool, Written] | None) -> tuple[Board, bool, Written] | None:
+    def make(last: tuple[Board, Standing, Written] | None) -> tuple[Board, Standing, Written] | None:
         course = snapshot(auth.database())
         if final and not (is_ta or course.published):
             return None
-        board, published = course.results.final if final else course.public_board, course.published is not None
-        return (
-            last if last and last[0] is board and last[1] == published else (board, published, write(board, published))
-        )
+        board, standing = course.results.final if final else course.public_board, _standing(course)
+        return last if last and last[0] is board and last[1] is standing else (board, standing, write(board, standing))
 
-    made = auth.database().cache.get((name, final, is_ta), make, may_lag=not is_ta)
-    return made[2] if made else abort(404, "The final board appears when the TA publishes it.")
+    if made := auth.database().cache.get((name, final, is_ta), make, may_lag=not is_ta):
+        return made[2]
+    raise Unpublished
+
+
+def _standing(course: Snapshot) -> Standing:
+    if not course.published:
+        return Standing.UNPUBLISHED
+    return Standing.FINAL if course.published.book.final else Standing.PROVISIONAL
 
 
 def _page(final: bool) -> Response:
@@ -74,7 +89,7 @@ def _page(final: bool) -> Response:
     contest = by_name.get(request.args.get("ranking", OVERALL).lower())
     if contest is None:
         abort(404, f"The rankings are: {', '.join(contests)}.")
-    table = _written((Table, contest), final, lambda board, published: Table(board, contest, published))
+    table = _written((Table, contest), final, lambda board, standing: Table(board, contest, standing))
     student_id = g.holder.student_id if g.holder else None
     own = table.ranking.row_of(student_id) if student_id is not None else None
     own_held = student_id in table.ranking.held_students
@@ -84,7 +99,7 @@ def _page(final: bool) -> Response:
         is_shared = not g.holder and "_flashes" not in session
         if is_shared and template in table.shared_pages:
             return table.shared_pages[template]
-        shown = {"board": table.board, "ranking": table.ranking, "axis": table.axis, "published": table.published}
+        shown = {"board": table.board, "ranking": table.ranking, "axis": table.axis, "standing": table.standing}
         personal = {"rows": table.rows(own), "own": own, "own_held": own_held, "tag": tag}
         body = Body(render_template(template, contest=contest, **shown, **personal).encode())
         return table.shared_pages.setdefault(template, body) if is_shared else body
@@ -111,21 +126,10 @@ def _reply(body: Body, mimetype: str) -> Response:
 @pages.app_template_filter()
 def score(value: float) -> str:
     """Every digit that ranks is shown, so scores that look equal are equal."""
-    return _short_exponent(f"{value:#.{DIGITS}g}".rstrip("."))
-
-
-@pages.app_template_filter()
-def ratio(value: float) -> str:
-    if value < 10:
-        return f"{value:.3f}"
-    return f"{value:.1f}" if value < 1000 else _short_exponent(f"{value:.1e}")
+    return figures.short_exponent(f"{value:#.{DIGITS}g}".rstrip("."))
 
 
 @pages.app_template_filter()
 def coverage(share: float) -> str:
     """Only full coverage reads 100%."""
     return "100%" if share == 1 else f"{min(share * 100, 99.9):.1f}%"
-
-
-def _short_exponent(number: str) -> str:
-    return number.replace("e+0", "e").replace("e+", "e")

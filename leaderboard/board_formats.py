@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,14 @@ from grader.course.ranks.ranking import Contest, Ranking, Row
 from grader.files.sheet_writing import csv_bytes
 
 _ABOUT = ("title", "simulated", "final", "students", "waiting")
+
+
+class Standing(StrEnum):
+    """Of the course's results."""
+
+    UNPUBLISHED = "unpublished"
+    PROVISIONAL = "provisional"
+    FINAL = "final"
 
 
 @dataclass(frozen=True)
@@ -52,20 +61,21 @@ class Axis:
 class Table:
     """One ranking's rows. Only the reader's own row is rendered for them."""
 
-    def __init__(self, board: Board, contest: Contest, published: bool) -> None:
-        self.board, self.published, self.ranking = board, published, board.rankings[contest]
+    def __init__(self, board: Board, contest: Contest, standing: Standing) -> None:
+        self.board, self.standing, self.ranking = board, standing, board.rankings[contest]
         self.axis = Axis.of(self.ranking)
         self._render = get_template_attribute("board/row.html", "table_row")
-        self._rows: list[str] = [self._render(row, self.axis, board.final, False) for row in self.ranking.rows]
+        self._rows: list[str] = [self._render(row, self, False) for row in self.ranking.rows]
         counts = self.ranking.ranked, self.ranking.held, self.ranking.unscored
-        self.tag = Body(repr((_about(board), contest, published, counts, self._rows)).encode()).tag
+        around = _about(board), board.words, board.part, board.points_by, board.kinds
+        self.tag = Body(repr((around, contest, standing, counts, self._rows)).encode()).tag
         self.shared_pages: dict[str, Body] = {}
         """By template, as everyone sees them who is not signed in."""
 
     def rows(self, own: Row | None) -> Markup:
         return Markup(
             "".join(
-                self._render(row, self.axis, self.board.final, True) if row is own else text
+                self._render(row, self, True) if row is own else text
                 for row, text in zip(self.ranking.rows, self._rows, strict=True)
             )
         )

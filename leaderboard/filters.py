@@ -15,6 +15,7 @@ def register(app: Flask) -> None:
     app.add_template_global(assignment)
     app.add_template_global(words)
     app.add_template_filter(local_time)
+    app.add_template_filter(with_dry_run)
 
 
 def assignment() -> Assignment:
@@ -33,3 +34,8 @@ def local_time(moment: datetime) -> str:
     """A stored time, in the course's time zone."""
     local = assignment().schedule.to_local(moment)
     return f"{local:%a} {local.day} {local:%b %Y, %H:%M}"
+
+
+def with_dry_run(advice: str) -> str:
+    """Findings are stored as the terminal words them."""
+    return advice.replace("with `grader check`", "in a dry run")

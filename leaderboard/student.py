@@ -1,10 +1,10 @@
 """A student's own pages. Whose they are comes from the session alone, never from the address or a form."""
 
 import io
+import re
 
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.utils import secure_filename
 
 from grader.course.counting.rule import Act
 from grader.course.grades import exports
@@ -56,6 +56,7 @@ def home() -> str:
         outcome=ranked.outcome.on(board.part) if ranked else None,
         allowance=allowance(database(), student_id),
         board=board,
+        has_private=course.final_part == "private",
         grade=published.book.of(student_id) if published else None,
         maximum=published.book.maximum if published else None,
         provisional=published and not published.book.final,
@@ -127,7 +128,8 @@ def archive(submission_id: int) -> ResponseReturnValue:
     content = student_files.archive(database(), g.holder.student_id, view.id)
     if content is None:
         abort(404, "That zip was too large to keep.")
-    return _attachment(content, secure_filename(view.file_name.removesuffix(".zip")) or "hand-in", "zip")
+    without_folder_or_ending = re.sub(r"(?i)^.*[/\\]|\.zip$", "", view.file_name)
+    return _attachment(content, without_folder_or_ending or "hand-in", "zip")
 
 
 @pages.get("/kit.zip")

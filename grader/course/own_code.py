@@ -14,7 +14,7 @@ from grader.findings import Rejected
 from grader.intake.archive import CODE, unpack
 from grader.intake.disk import read_within_limits
 from grader.intake.starter import marks_of
-from grader.kit import PLACEHOLDER
+from grader.kit import PLACEHOLDER, with_id
 from grader.presets import task_type
 from grader.presets.task import Task
 from grader.terms import PARTS
@@ -66,9 +66,7 @@ def kit_of(session: Session, task: Task, student: str) -> Files:
     if (archive := stored(session, STARTER)) is None:
         return kit
     own = {
-        name.replace(PLACEHOLDER, student): (
-            content.replace(PLACEHOLDER.encode(), student.encode()) if name.lower().endswith(CODE) else content
-        )
+        name.replace(PLACEHOLDER, student): (with_id(content, student) if name.lower().endswith(CODE) else content)
         for name, content in unpack(archive, task.assignment.limits)[0].items()
     }
     fixed = {name: kit[name] for name in (task.TRAINING_FILE, "assignment.toml")}

@@ -1,37 +1,66 @@
-// The search. It is kept in the address, so it outlives a reload and a change of ranking.
+// The search. It is kept in the address, so it outlives a reload and a change of ranking or board.
 {
   const search = document.getElementById("search");
   const matches = document.getElementById("matches");
+  const MOST_NAMED = 3;
+  let rankings; // All of them, fetched once a name is missing from this one.
 
-  function filter() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    let found = 0;
-    for (const row of document.querySelectorAll("#ranking tbody tr")) {
-      row.hidden = !words.every((word) => row.dataset.name.toLowerCase().includes(word));
-      if (!row.hidden) found += 1;
-    }
-    const count = found === 1 ? "1 name matches." : `${found || "No"} names match.`;
-    const message = words.length ? count : "";
-    if (matches.textContent !== message) matches.textContent = message;
-  }
+  const words = () => search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const isSought = (name) => words().every((word) => name.toLowerCase().includes(word));
 
   function withSearch(address) {
     const url = new URL(address);
     if (search.value) url.searchParams.set("q", search.value);
     else url.searchParams.delete("q");
-    return url;
+    return url.href;
+  }
+
+  function say(...parts) {
+    const message = document.createElement("span");
+    message.append(...parts);
+    if (matches.innerHTML !== message.innerHTML) matches.replaceChildren(...message.childNodes);
+  }
+
+  async function elsewhere() {
+    rankings ??= fetch(document.getElementById("json").href).then((reply) => reply.json());
+    const found = Object.entries((await rankings).rankings).flatMap(([contest, { rows }]) =>
+      rows.filter((row) => isSought(row.name)).map((row) => ({ contest, name: row.name })),
+    );
+    if (!found.length) return ["No ranked name matches. One without a score, or in review, is not listed."];
+    const links = found.slice(0, MOST_NAMED).map(({ contest, name }) => {
+      const tab = document.getElementById(`tab-${contest}`);
+      return Object.assign(document.createElement("a"), { href: tab.href, textContent: `${name} in ${tab.textContent}` });
+    });
+    return ["Not in this ranking. See ", ...links.flatMap((link) => [", ", link]).slice(1), found.length > MOST_NAMED ? " and more." : "."];
+  }
+
+  async function filter() {
+    for (const link of document.querySelectorAll("a[href*='ranking=']")) link.href = withSearch(link.href);
+    const rows = [...document.querySelectorAll("#ranking tbody tr")];
+    for (const row of rows) row.hidden = !isSought(row.dataset.name);
+    const found = rows.filter((row) => !row.hidden).length;
+    if (!words().length) return say();
+    if (found) return say(found === 1 ? "1 name matches." : `${found} names match.`);
+    const sought = search.value;
+    const message = await elsewhere().catch(() => {
+      rankings = null;
+      return ["No name in this ranking matches."];
+    });
+    if (search.value === sought) say(...message);
   }
 
   function searched() {
-    filter();
-    for (const tab of document.querySelectorAll(".tabs a")) tab.href = withSearch(tab.href);
     history.replaceState(null, "", withSearch(location.href));
+    filter();
   }
 
   search.value = new URLSearchParams(location.search).get("q") ?? "";
   searched();
   search.addEventListener("input", searched);
-  document.addEventListener("refreshed", filter);
+  document.addEventListener("refreshed", () => {
+    rankings = null;
+    filter();
+  });
   document.addEventListener("click", (event) => {
     if (event.target.id !== "find-me") return;
     search.value = "";

@@ -2,18 +2,23 @@
 {
   const PERIOD_MS = 5000;
   const PATIENCE_MS = 30000;
-  const source = document.currentScript.dataset.source;
+  // A page that waits for its content says with which status it came.
+  const { source, status = 200 } = document.currentScript.dataset;
   let tag = `"${document.currentScript.dataset.tag}"`;
   let busy = false;
 
   async function swap() {
     const options = { cache: "no-store", headers: { "If-None-Match": tag }, signal: AbortSignal.timeout(PATIENCE_MS) };
     const reply = await fetch(source, options);
+    if (![200, 304, 403, 404].includes(reply.status)) throw new Error(reply.statusText);
+    // Another tab has signed in or out.
+    if ((reply.headers.get("Grader-Reader") ?? "") !== document.body.dataset.reader) return location.reload();
     if (reply.status === 304) return;
-    if (reply.status === 404) return location.reload();
-    if (!reply.ok) throw new Error(reply.statusText);
+    if (reply.status !== Number(status)) return location.reload();
+    if (!reply.ok) return;
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
     tag = reply.headers.get("ETag");
+    if (fresh.title) document.title = fresh.title;
     const focused = document.activeElement;
     for (const part of fresh.querySelectorAll("[data-live]")) document.getElementById(part.id).replaceWith(part);
     document.dispatchEvent(new Event("refreshed"));

@@ -1,6 +1,7 @@
-// Keeps the parts marked data-live up to date while grading is under way. The pages work without it.
+// Keeps the parts marked data-live up to date. The pages work without it.
 const BUSY_MS = 3000;
 const IDLE_MS = 30000;
+const PATIENCE_MS = 30000;
 const FOCUSABLE = "a, button, summary, [tabindex]";
 
 function swap(shown, fresh) {
@@ -15,33 +16,37 @@ function swap(shown, fresh) {
   if (focused) [...shown.querySelectorAll(FOCUSABLE)].find((control) => control.outerHTML === focused)?.focus({ preventScroll: true });
 }
 
+const liveParts = (page) => [...page.querySelectorAll("[data-live]")];
+
 async function update() {
-  if (document.hidden || document.getElementById("final")) return;
-  const reply = await fetch(location.pathname);
-  if (reply.status === 403) location.reload();
-  if (!reply.ok) return;
+  const reply = await fetch(location.pathname, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (reply.status !== 403 && reply.status !== 404 && !reply.ok) throw new Error(reply.statusText);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  if (page.getElementById("final")) return location.reload();
-  for (const shown of document.querySelectorAll("[data-live]")) {
-    const fresh = page.getElementById(shown.id);
-    if (fresh) swap(shown, fresh);
-  }
+  const outline = (it) => [it.body.dataset.reader, ...liveParts(it).map((part) => part.id)].join();
+  // Another tab has signed in or out, or the form has come or gone. A reload would cut an upload short.
+  if (outline(page) !== outline(document)) return document.getElementById("sending")?.textContent || location.reload();
+  document.title = page.title;
+  for (const shown of liveParts(document)) swap(shown, page.getElementById(shown.id));
+}
+
+async function refresh() {
+  // While the server is away, the last state stays.
+  if (!document.hidden) document.getElementById("stale").hidden = await update().then(() => true, () => false);
 }
 
 function schedule() {
-  // While the server is away, the last state stays.
-  setTimeout(() => update().catch(() => {}).then(schedule), document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS);
+  setTimeout(() => refresh().then(schedule), document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS);
 }
 
 schedule();
-document.addEventListener("visibilitychange", () => update().catch(() => {}));
+document.addEventListener("visibilitychange", refresh);
 
 const upload = document.getElementById("upload");
 if (upload) {
   const zip = upload.elements.zip;
   const sending = document.getElementById("sending");
-  const most = Number(zip.dataset.mostMb);
   zip.addEventListener("change", () => {
+    const most = Number(document.getElementById("most-mb").textContent);
     zip.setCustomValidity(zip.files[0]?.size > most * 2 ** 20 ? `A zip may hold ${most} MB at most.` : "");
     zip.reportValidity();
   });

@@ -71,7 +71,7 @@ def test_the_id_is_filled_in_and_both_forms_of_the_code_agree(course, tmp_path):
     assert {item.code for item in handin.findings if item.severity != "note"} == {"file-missing", "starter-kit"}
 
 
-@pytest.mark.parametrize("student", ["", "../r1", "r 1", "a-b", "王", "final", "r" * 41])
+@pytest.mark.parametrize("student", ["", "../r1", "r 1", "a.b", "王", "final", "r" * 41])
 def test_an_id_that_grading_would_not_read_back_is_refused(student):
     with pytest.raises(InputError, match="student ID"):
         kit_files(Assignment(), TRAINING, False, student)

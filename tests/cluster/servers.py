@@ -1,4 +1,4 @@
-"""PostgreSQL and Redis from the system's packages, on the loopback address."""
+"""PostgreSQL, Redis and nginx from the system's packages, on the loopback address."""
 
 import os
 import secrets
@@ -35,7 +35,8 @@ def until(condition, seconds=60, tolerating=()):
 
 
 def _program(name):
-    found = shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
+    found = shutil.which(name) or shutil.which(name, path="/usr/sbin")
+    found = found or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
     return found or missing(f"There is no {name}. `make servers` installs it.")
 
 
@@ -90,3 +91,24 @@ class RedisServer:
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+
+@contextmanager
+def https_proxy(folder, location):
+    """Gives its address. `location` is nginx's block for the site. The certificate is made here, for one day."""
+    nginx, port = _program("nginx"), _free_port()
+    certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=127.0.0.1"
+    subprocess.run(["openssl", *certify.split(), "-keyout", "key", "-out", "cert"], cwd=folder, check=True)
+    spools = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    site = f"listen 127.0.0.1:{port} ssl; ssl_certificate cert; ssl_certificate_key key; {location}"
+    (folder / "nginx.conf").write_text(
+        # As root, the spools would belong to a user who cannot enter pytest's folders.
+        "user root;" * (os.geteuid() == 0)
+        + f"daemon off; pid pid; events {{}} http {{ access_log off; {spools} server {{ {site} }} }}"
+    )
+    with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as server:
+        try:
+            until(lambda: socket.create_connection(("127.0.0.1", port)), tolerating=ConnectionError).close()
+            yield f"https://127.0.0.1:{port}"
+        finally:
+            server.terminate()

@@ -22,8 +22,16 @@ from tests.course.test_queue import (
     test_two_graders_at_once_do_each_step_once,
 )
 from tests.course.test_schema import test_the_migrations_build_the_models
-from tests.leaderboard.conftest import app, client
-from tests.leaderboard.test_pages import test_a_poll_gets_no_body_until_the_board_changes
+from tests.leaderboard.conftest import address, app, browser, chromium, client
+from tests.leaderboard.test_open_pages import (
+    page,
+    test_the_final_board_opens_when_it_is_published_and_links_keep_the_view,
+)
+from tests.leaderboard.test_pages import (
+    test_a_poll_gets_no_body_until_the_board_changes,
+    test_each_reader_has_only_their_own_row_highlighted,
+    test_json_and_csv_hold_the_same_data,
+)
 from tests.leaderboard.test_staff import (
     sample,
     ta,

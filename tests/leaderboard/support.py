@@ -4,7 +4,9 @@ import html
 import re
 from types import SimpleNamespace
 
+from grader.course import lifecycle
 from grader.course.roster.importing import import_roster
+from grader.course.snapshot import snapshot
 from grader.course.students import links
 
 SCREENS = {"laptop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 700}}
@@ -47,3 +49,7 @@ def form_on(client, page, action, **matching):
 def sign_in_page(page, address, token):
     page.goto(f"{address}/sign-in/{token}")
     page.get_by_role("button", name="Sign in").click()
+
+
+def republish(course):
+    lifecycle.publish(course.database, "test", lifecycle.fingerprint(snapshot(course.database)))

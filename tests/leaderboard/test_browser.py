@@ -48,7 +48,7 @@ def test_the_boards_fit_the_screen_and_load_nothing_foreign(course, page, addres
             page.screenshot(path=tmp_path / f"{path or 'public'}-{screen}.png", full_page=True)
             assert page.locator("html, .card").evaluate_all(OVERFLOWING) == [], (path, screen)
 
-    expect(page.locator("tbody .rank")).to_have_text(["1", "2", "2", "–", "–", "4", "5", "6"])
+    expect(page.locator("tbody .rank")).to_have_text(["1", "2", "2", "–", "★", "4", "5", "6"])
     expect(page.locator("tbody .tie")).to_have_count(2)
     expect(page.locator(".card-head")).to_contain_text("6 ranked · 1 in review · 1 without a score")
     expect(page.get_by_text("80.0%").filter(visible=True)).to_have_count(1)
@@ -99,7 +99,7 @@ def test_the_board_works_by_keyboard(page, address):
     with page.expect_navigation():
         page.keyboard.press("Enter")
     expect(page.locator("#ranking-title")).to_have_text("LSTM")
-    expect(page.locator("#matches")).to_have_text("No names match.")
+    expect(page.locator("#matches")).to_contain_text("No ranked name matches.")
     tab_to(page.locator("#find-me"))
     page.keyboard.press("Enter")
     expect(page.locator("#you")).to_be_focused()

@@ -107,7 +107,7 @@ def test_a_students_text_stays_text_and_their_file_is_no_page(course, r1):
     assert MARKUP not in r1.get(path).text + r1.get("/me").text
     back = r1.get(f"{path}/zip")
     assert (back.data, back.mimetype) == (content, "application/octet-stream")
-    assert re.fullmatch(r"attachment; filename=[\w.]+\.zip", back.headers["Content-Disposition"])
+    assert re.fullmatch(r"attachment; .*; filename\*=UTF-8''[\w.%]+\.zip", back.headers["Content-Disposition"])
 
 
 def test_the_kit_has_the_students_id_and_the_training_file(course, r1):

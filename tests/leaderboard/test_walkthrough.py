@@ -193,7 +193,8 @@ def test_from_the_roster_to_the_gradebook(folder, ta_link, sign_in):
     press(one.get_by_role("link", name="Leaderboard"))
     expect(one.locator("#you")).to_contain_text(people["s1"]["Pseudonym"])
 
-    # The deadline passes while a page with the form is still open.
+    # The deadline passes while a page with the form is still open, in a tab that is not looked at.
+    two.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
     move_deadline(folder, seconds=1)
     go_home(one)
     reload_until(one, "The deadline has passed")

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grader.assignment import Assignment
 from grader.course.editions import rules_of
@@ -34,6 +34,8 @@ class Board:
     waiting: int
     rankings: Mapping[Contest, Ranking]
     """The last is the main one."""
+    points_by: str | None = field(default=None, compare=False)
+    """The rule for a score's points. Older publications do not hold it."""
 
     @property
     def metric(self) -> Metric:
@@ -42,6 +44,11 @@ class Board:
     @property
     def error_unit(self) -> str:
         return self.metric.unit_for(self.words.unit)
+
+    @property
+    def has_moves(self) -> bool:
+        """Whether it ranks on other data than the public board does."""
+        return self.part == "private"
 
     @property
     def kinds(self) -> list[Kind]:
@@ -81,7 +88,7 @@ class Ranker:
         first_minute = None if rules.series else rules.scoring.first_minute
         task = self._periods, first_minute, rules.metric.name, task_type(rules).words(rules)
         # The board below keeps the public rankings alive.
-        inputs = entrants, rules.title, task, baselines, id(public and public.rankings)
+        inputs = entrants, rules.title, rules.points.rule, task, baselines, id(public and public.rankings)
         with self._lock:
             if final not in self._latest or self._latest[final][0] != inputs:
                 self._resample(entrants)
@@ -89,7 +96,7 @@ class Ranker:
                     rules.models, entrants, baselines, self._estimates, public.rankings if public else None
                 )
                 counts = len(students), sum(not student.is_settled for student in students)
-                board = Board(rules.title, simulated, final, self._part, *task, *counts, rankings)
+                board = Board(rules.title, simulated, final, self._part, *task, *counts, rankings, rules.points.rule)
                 self._latest[final] = inputs, board
             return self._latest[final][1]
 

@@ -11,6 +11,7 @@ from grader.course.outcomes import Outcome, Scored
 from grader.presets.task import Level
 from grader.scoring.statistics import Estimate, count_tied
 from grader.terms import Kind, Part
+from grader.wording import figures
 
 Contest = str
 """A model's name, or `OVERALL`."""
@@ -78,6 +79,16 @@ class Ranking:
     @cached_property
     def tied(self) -> int:
         return sum(row.tied_with_leader for row in self.rows)
+
+    @cached_property
+    def shown_ratios(self) -> dict[float, str]:
+        """By error, with as many digits as it takes for unequal scores to look unequal."""
+        ratios = {row.error: row.ratio for row in reversed(self.rows)}
+        for digits in range(figures.RATIO_DIGITS, 2 * DIGITS):
+            shown = {error: figures.ratio(ratio, digits) for error, ratio in ratios.items()}
+            if len(set(shown.values())) == len(shown):
+                break
+        return shown
 
     def row_of(self, student_id: int) -> Row | None:
         return self._by_student.get(student_id)
@@ -170,10 +181,10 @@ def _rank(
 def _row(entrant: Entrant, models: Entered, estimate: Estimate, naive_error: float) -> Row:
     error = sum(model.error for _, model in models) / len(models)
     coverage = sum(model.coverage for _, model in models) / len(models)
-    figures = _rounded(error), error / naive_error, coverage, estimate.interval
+    measured = _rounded(error), error / naive_error, coverage, estimate.interval
     if entrant.is_reference:
-        return Row("reference", "Reference solution", *figures)
-    return Row("student", entrant.pseudonym, *figures, entrant.student_id)
+        return Row("reference", "Reference solution", *measured)
+    return Row("student", entrant.pseudonym, *measured, entrant.student_id)
 
 
 def _rounded(error: float) -> float:

@@ -10,7 +10,7 @@ from grader.intake.identity import id_in_name
 from grader.intake.report import has_report
 from grader.kit import PLACEHOLDER
 from grader.presets.homework.baselines import has_pattern
-from grader.presets.homework.names import TRAINING_FILE
+from grader.presets.homework.names import TRAINING_FILE, Names
 from grader.presets.homework.prices.days import TrainingFile
 from grader.presets.homework.prices.table import read_csv
 from grader.presets.homework.templating import filled
@@ -26,6 +26,7 @@ def kit_files(
         filled,
         name=name,
         id=student,
+        demo=Names(name, student).demo,
         anonymous=student == PLACEHOLDER,
         rules=assignment,
         required=required,
@@ -49,9 +50,9 @@ def kit_files(
 
 
 def _check_id(student: str, name: str) -> None:
-    """The ID goes into a function's name, and grading must read the same one back from the zip's name."""
+    """The ID goes into the code, and grading must read the same one back from the zip's name."""
     if student != PLACEHOLDER and not (
-        re.fullmatch(r"\w+", student, re.ASCII) and id_in_name(f"{name}_{student}.zip", name) == student.lower()
+        re.fullmatch(r"[\w-]+", student, re.ASCII) and id_in_name(f"{name}_{student}.zip", name) == student.lower()
     ):
         raise InputError(f"{student!r} cannot serve as a student ID. Give letters and digits, such as r06001.")
 

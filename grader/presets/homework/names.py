@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from grader.kit import as_identifier
 from grader.terms import Kind
 
 KINDS: tuple[Kind, ...] = ("MLP", "LSTM")
@@ -29,7 +30,7 @@ class Names(NamedTuple):
 
     @property
     def demo(self) -> str:
-        return f"{self.stem}_demo"
+        return f"{self.assignment}_{as_identifier(self.student)}_demo"
 
     def output(self, kind: Kind, output: Output) -> str:
         return f"{self.assignment.upper()}_{self.student}_{kind}{_ENDINGS[output]}"

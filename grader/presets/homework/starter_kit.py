@@ -10,7 +10,7 @@ from grader.assignment import HandIn
 from grader.findings import Finding
 from grader.intake import starter, syntax
 from grader.kit import PLACEHOLDER
-from grader.presets.homework.names import TRAINING_FILE
+from grader.presets.homework.names import TRAINING_FILE, Names
 from grader.presets.homework.templating import filled
 
 _READING = re.compile(r"pd\.read_csv\(in_x(, sep='[^']+')?(, skiprows=\d\d?)?(, decimal=',')?\)\.iloc\[:, \d+\]")
@@ -29,6 +29,7 @@ def _marks_of_kit(trees: list[ast.Module], name: str) -> tuple[str, ...]:
         for node in syntax.nodes(trees):
             match node:
                 case ast.Subscript(ast.Attribute(ast.Call(), "iloc")) if _READING.fullmatch(text := ast.unparse(node)):
-                    script = filled("skeleton.py", name=name, id=PLACEHOLDER, read_prices=text, report=False)
+                    demo = Names(name, PLACEHOLDER).demo
+                    script = filled("skeleton.py", name=name, id=PLACEHOLDER, demo=demo, read_prices=text, report=False)
                     return starter.marks_of({"kit.py": script.encode()})
     return ()
