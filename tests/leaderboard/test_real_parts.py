@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from grader.course import retraining
 from grader.course.folder import Course
+from grader.course.jobs import grading
 from grader.course.jobs.loop import work_off
 from grader.files.zip_writing import zipped
-from grader.results import Stage
 from leaderboard import create_app
 from leaderboard.server import Server
 from tests.cli.test_own_assignment import LONG, SALES, init, mase
@@ -38,9 +38,15 @@ def course(tmp_path):
         yield course
 
 
-def test_an_open_board_keeps_the_old_score_through_a_regrade_and_then_shows_the_new(course, backend, browser, address):
-    def work(on_stage=lambda *_: None):
-        work_off(course.database, backend, 1, on_stage)
+def test_an_open_board_keeps_the_old_score_through_a_regrade_and_then_shows_the_new(
+    course, backend, browser, address, monkeypatch
+):
+    def work():
+        work_off(course.database, backend, 1, lambda *_: None)
+
+    def look_and_replace(*arguments, replace=grading.replace_results):
+        at_the_last_moment.append(published_score())
+        replace(*arguments)
 
     def published_score():
         rows = site.get("/board.json").json["rankings"][LONG]["rows"]
@@ -49,7 +55,8 @@ def test_an_open_board_keeps_the_old_score_through_a_regrade_and_then_shows_the_
     # No seed reaches this, so each training gives another score.
     upload_zip(course, "r1", forecasting("100 + int.from_bytes(os.urandom(4), 'big') / 1e6"), name="lab2_r1.zip")
     work()
-    site, meanwhile = create_app(course.database).test_client(), {}
+    site, at_the_last_moment = create_app(course.database).test_client(), []
+    monkeypatch.setattr(grading, "replace_results", look_and_replace)
     old = published_score()
     with browser.new_context(viewport={"width": 320, "height": 600}) as context:
         page = context.new_page()
@@ -61,8 +68,8 @@ def test_an_open_board_keeps_the_old_score_through_a_regrade_and_then_shows_the_
         with page.expect_response(re.compile("live")):
             look_again(page)
         expect(score).to_have_text(f"{old:#.6g}")
-        work(lambda _, stage: meanwhile.update({stage: published_score()}))
-        assert meanwhile[Stage.TRAINING.of(LONG)] == meanwhile[Stage.SCORING_PUBLIC] == old != published_score()
+        work()
+        assert at_the_last_moment == [old] != [published_score()]
         look_again(page)
         expect(score).to_have_text(f"{published_score():#.6g}")
 
