@@ -99,6 +99,11 @@ def test_a_students_page_follows_each_publication_and_an_extension(course, page,
     republish(course)
     look_again(page)
     expect(page.locator("#final")).to_contain_text("95 of 100 points")
+    page.set_viewport_size({"width": 320, "height": 600})
+    for link in "Why this score", "← My work":
+        page.get_by_role("link", name=link).click()
+        page.wait_for_load_state()
+        assert page.evaluate(CUT_OFF) == []
 
     own = student_id(course, "r1")
     with course.database.writing() as session:
