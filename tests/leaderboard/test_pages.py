@@ -138,7 +138,7 @@ def test_a_crowd_shares_a_recent_board_but_no_preview_and_no_stale_own_score(
 def test_an_empty_course_shows_the_score_to_beat(client):
     page = client.get("/?ranking=MLP").text
     assert "No MLP is ranked yet" in page
-    assert page.count('<tr class="last-price"') == 1
+    assert page.count('<tr class="last-price baseline"') == 1
 
 
 def test_the_title_stays_text(course, client):
