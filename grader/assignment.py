@@ -25,6 +25,7 @@ NEVER_DEDUCTED = {
         "tells what the grader could not do",
     ),
     **dict.fromkeys(("student-id-missing", "student-id-conflict"), "is given by `grader check` alone"),
+    "predict-slow": "depends on the machine",
     "training-day-failure": "is about a day that gives no points",
 }
 
@@ -59,7 +60,7 @@ class HandIn(Section):
         description='Files that a zip must hold beside its code: ".pdf" for <name>_<id>.pdf, or a whole name.',
     )
     starter_marks: tuple[str, ...] = Field(
-        (), description="How the course's own starter code is recognised. The grader works it out from starter/."
+        (), description="How the course's own starter code is recognised. The grader works it out from own_starter/."
     )
 
 

@@ -41,7 +41,7 @@ def init(
     models: Annotated[str | None, _option("NAME,...", "The classes that each student hands in.", "Model")] = None,
     season: Annotated[int | None, _option("N", "Rows in one cycle.", "by the step", min=1)] = None,
     unit: Annotated[str | None, _option("TEXT", "The target's unit, for the pages.")] = None,
-    step: Annotated[str | None, _option("STEP", "From row to row, such as 15min, h, B or MS.", "by the times")] = None,
+    step: Annotated[str | None, _option("STEP", "From row to row, such as 15min, h, B or M.", "by the times")] = None,
     time_format: Annotated[str | None, _option("FORMAT", "How the times are spelled, such as %d/%m/%Y.")] = None,
     time_zone: Annotated[str | None, _option("ZONE", "Of times with no offset, such as America/Chicago.")] = None,
     decimal: Annotated[str | None, _option("SIGN", "A point or a comma, where that is ambiguous.")] = None,

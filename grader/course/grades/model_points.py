@@ -50,7 +50,7 @@ def _by_rank(most: float, row: Row, ranking: Ranking, days: str, rule: Points) -
     place = f"Rank {row.rank} of {ranking.ranked} on the {days}"
     if row.rank > 1 and row.tied_with_leader and rule.ties_share_the_lead:
         return most, f"{place}. It cannot be told from the leader, so it gets the leader's points."
-    scale = f"The first rank gets {most:g} and the last {most * rule.last_share:g}."
+    scale = f"The first rank gets {most:g} and the last {round(most * rule.last_share, 2):g}."
     return rank_points(most, rule.last_share, row.rank, ranking.ranked), f"{place}. {scale}"
 
 
