@@ -93,6 +93,8 @@ class Runner:
         self._sandbox = backend.start(arguments, environment, self._quota, gpu)
         self.keras = keras
         self.alive = True
+        self.may_hold_code = False
+        """Its user's note that something of the student's may have run in it."""
         self.workers: dict[WorkerName, object] = {}
         """The living workers, each with its user's note of what it holds."""
         self.versions: dict[str, str] = {}

@@ -115,6 +115,7 @@ class Inspected(Reply):
     keras_version: Text = ""
     losses: list[Text] = []
     layers: list[Text] = []
+    is_row_wise: bool = False
 
 
 class Loaded(Reply):

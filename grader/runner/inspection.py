@@ -7,6 +7,7 @@ import zipfile
 from typing import Any, Dict, Iterator, List, Optional
 
 from . import workdir
+from .row_wise import is_row_wise
 
 _MODEL_FILE = "/tmp/inspected.h5"
 
@@ -24,10 +25,12 @@ class Inspector:
                 if "model_config" not in file.attrs:
                     return {"problem": "weights-only"}
                 training = json.loads(_text(file.attrs.get("training_config", "{}")))
+                config = json.loads(_text(file.attrs["model_config"]))
                 return {
                     "keras_version": _text(file.attrs.get("keras_version", ""))[:20],
                     "losses": sorted({name[:100] for name in _loss_names(training.get("loss"))}),
-                    "layers": _layers(json.loads(_text(file.attrs["model_config"]))),
+                    "layers": _layers(config),
+                    "is_row_wise": is_row_wise(config),
                 }
         except Exception as error:
             return {"problem": "unreadable", "detail": str(error)[:200]}

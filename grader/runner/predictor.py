@@ -105,6 +105,13 @@ class Predictor(Script):
         except BaseException as error:
             return {"failure": self.describe_error(error)}
 
+    def predict_rows(self, blob: bytes, width: int) -> List[Dict[str, Any]]:
+        """None of them where the batch's size is fixed, or there is a state."""
+        if self._fixed_batch or not self._has_no_state:
+            return []
+        outputs = self._outputs(np.frombuffer(blob).reshape(-1, width))
+        return [{"outputs": row[-MOST_OUTPUTS:].tolist()} for row in outputs]
+
     def average_batch_loss(self, blob: bytes, width: int, label_count: int, batch_size: int) -> Dict[str, Any]:
         """The homework's own figure, over rows of inputs and then labels."""
         size = self._fixed_batch or batch_size

@@ -39,6 +39,7 @@ class Request(_Word):
     INSPECT_NATIVE = "inspect_native"
     LOAD = "load"
     PREDICT = "predict"
+    PREDICT_ROWS = "predict_rows"
     AVERAGE_BATCH_LOSS = "average_batch_loss"
     REMEMBER = "remember"
     FIT = "fit"

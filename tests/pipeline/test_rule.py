@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -37,6 +38,7 @@ class Wiretap:
         def tapped_read(size, deadline):
             data = read(size, deadline)
             self.events += [("forecast", None)] * data.count(b'{"outputs"')
+            self.events += [("rows", None)] * data.count(b'{"rows"')
             return data
 
         sandbox.write, sandbox.read = tapped_write, tapped_read
@@ -47,8 +49,16 @@ class Wiretap:
 
 
 @pytest.fixture(scope="module")
-def bundle(grade):
+def proven(grade):
     return grade(encode="x, y = slide((p - p.min()) / np.ptp(p))").bundle
+
+
+@pytest.fixture(scope="module")
+def bundle(proven):
+    """As if its models were not proven to treat each row alone."""
+    frozen = Bundle.from_bytes(proven)
+    models = {kind: it.model_copy(update={"is_row_wise": False}) for kind, it in frozen.plan.models.items()}
+    return frozen.with_plan(models=models).to_bytes()
 
 
 def changed_from(day, minute):
@@ -88,6 +98,18 @@ def test_prices_from_a_minute_on_reach_no_sandbox_before_its_forecasts(backend, 
     )
     minutes_forecast = (minute - FIRST_MINUTE + 1) + (SCORED_A_DAY if part == "private" else 0)
     assert one.count("forecast", one.events[:first_difference]) == 2 * minutes_forecast
+
+
+def test_a_price_follows_its_settled_rows_where_the_models_are_proven(backend, prices, proven):
+    other = replace(prices.hidden, public=(changed_from(prices.hidden.public[0], 387),))
+    taps = Wiretap(backend), Wiretap(backend)
+    for tap, hidden in zip(taps, (prices.hidden, other), strict=True):
+        with Sandboxes(tap, RULES) as sandboxes:
+            assert len(score(proven, prices.training, hidden, "public", sandboxes).scores) == 2
+    one, two = taps
+    same = list(takewhile(lambda pair: pair[0] == pair[1], zip(one.events, two.events, strict=False)))
+    assert one.count("rows", [event for event, _ in same]) == 387 - FIRST_MINUTE + 1
+    assert sum(event == "write" and b'"predict' in data for event, data in one.events) == 2
 
 
 def test_sandboxes_that_have_seen_a_day_never_score_it_again(backend, prices, bundle):

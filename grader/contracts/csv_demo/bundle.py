@@ -64,6 +64,8 @@ class FrozenModel(Record):
     needs_program: bool = False
     is_native: bool = False
     """Whether the saved model is the copy in Keras 3's own format, and not the student's .h5 file."""
+    is_row_wise: bool = False
+    """Whether its file proves that it treats each row alone, and holds no code."""
     harmless_crashes: list[str] = []
     """Where preprocessing crashed in the rehearsal and still gave this model its row."""
 

@@ -15,6 +15,8 @@ from grader.remote.replies import BatchLoss, Failure, Inspected, Loaded, Predict
 from grader.terms import Keras, Kind
 
 LOAD_SECONDS = 120
+# Rows. More would gain little, and take more memory than training did.
+_BATCH = 64
 # Far beyond any price, and small enough that a sum of squared errors stays finite.
 _ABSURD = 1e100
 
@@ -30,11 +32,18 @@ class NoForecast(Exception):
 def inspect(saved: bytes, keras: Keras, sandboxes: Sandboxes, is_native: bool = False) -> Inspected:
     if not saved:
         return Inspected(problem="unreadable", detail="the file is empty")
-    runner = sandboxes.for_models(keras)
+    runner = _without_code(keras, sandboxes)
     runner.spawn(WorkerName.INSPECTOR)
     return runner.call(
         Inspected, Request.INSPECT_NATIVE if is_native else Request.INSPECT, WorkerName.INSPECTOR, LOAD_SECONDS, saved
     )
+
+
+def _without_code(keras: Keras, sandboxes: Sandboxes) -> Runner:
+    """Code that came with another model could still be running in its sandbox, and read or answer for this one."""
+    if sandboxes.for_models(keras).may_hold_code:
+        sandboxes.discard(["models"])
+    return sandboxes.for_models(keras)
 
 
 class SavedModel:
@@ -50,6 +59,7 @@ class SavedModel:
     def load(self) -> Loaded:
         plan, assignment = self._bundle.plan, self._sandboxes.assignment
         self._runner = runner = self._sandboxes.for_models(self.frozen.keras)
+        runner.may_hold_code |= not self.frozen.is_row_wise
         runner.spawn(self._worker)
         if self.frozen.needs_program:
             restore(runner, self._bundle.folder, self._training)
@@ -104,6 +114,16 @@ class SavedModel:
         self._new_day = False
         return self.in_dollars(reply, row, decoys)
 
+    def outputs_for(self, rows: Sequence[Row], seconds: float) -> list[Predicted]:
+        """In one call, which `rows_at_once` must allow. Empty unless all goes well: each is then asked for alone."""
+        with suppress(Stopped):
+            if rows and self._worker in self._runner.workers:
+                table = np.array([row.values for row in rows], np.float64).tobytes()
+                return self._runner.call(
+                    list[Predicted], Request.PREDICT_ROWS, self._worker, seconds, table, width=self._width
+                )
+        return []
+
     def in_dollars(self, reply: Predicted, row: Row, decoys: tuple[float, float]) -> float:
         if reply.failure or not reply.outputs:
             raise NoForecast(reply.failure)
@@ -121,6 +141,16 @@ class SavedModel:
     def average_batch_loss(self, rows: bytes, seconds: float) -> float | None:
         sizes = {"width": self._width, "label_count": self._label_count, "batch_size": self.frozen.batch_size}
         return self._runner.call(BatchLoss, Request.AVERAGE_BATCH_LOSS, self._worker, seconds, rows, **sizes).loss
+
+
+def rows_at_once(bundle: Bundle, sandboxes: Sandboxes) -> int:
+    """A later row holds the price that an earlier one forecasts. So every model in the sandbox must be proven."""
+    models = bundle.plan.models.values()
+    if not all(model.is_row_wise for model in models):
+        return 1
+    for model in models:
+        _without_code(model.keras, sandboxes)
+    return _BATCH
 
 
 def predict_together(

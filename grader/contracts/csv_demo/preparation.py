@@ -125,7 +125,13 @@ def _inspect(kind: Kind, run: Training, sandboxes: Sandboxes, findings: list[Fin
     formats = (False, True) if saved_model.may_stand_in(native, inspected) else (False,)
     # The student's code comes in only if the model needs it: also for a function of theirs under a name of Keras's.
     return [
-        frozen.model_copy(update={"needs_program": needs_program, "is_native": is_native})
+        frozen.model_copy(
+            update={
+                "needs_program": needs_program,
+                "is_native": is_native,
+                "is_row_wise": inspected.is_row_wise and not (needs_program or is_native),
+            }
+        )
         for needs_program in (False, True)
         for is_native in formats
     ]

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
 
 from grader.contracts.csv_demo.bundle import Bundle, Method
 from grader.contracts.csv_demo.decoy import DayFiles
-from grader.contracts.csv_demo.models import NoForecast, SavedModel, predict_together
-from grader.contracts.csv_demo.preprocessing import Preprocessing, Prices, SpeedUpFailed, spot_checked
+from grader.contracts.csv_demo.models import NoForecast, SavedModel, predict_together, rows_at_once
+from grader.contracts.csv_demo.preprocessing import Preprocessing, SpeedUpFailed, spot_checked
 from grader.contracts.csv_demo.rehearsal import with_proven_method
 from grader.contracts.sandboxes import Sandboxes
 from grader.findings import Finding, finding, merged
@@ -14,9 +16,16 @@ from grader.presets.homework.names import KINDS
 from grader.presets.homework.prices.days import HiddenDays, TrainingFile
 from grader.presets.homework.timeline import Timeline, last_training_day, timeline_of
 from grader.remote import StopCause, Stopped
-from grader.remote.replies import Located
+from grader.remote.replies import Located, Predicted
 from grader.results import Walk
 from grader.terms import Kind, Part
+
+
+class _Minute(NamedTuple):
+    located: Located
+    decoys: tuple[float, float]
+    when: str
+    opens_a_day: bool
 
 
 @dataclass
@@ -44,20 +53,24 @@ def walk(bundle: Bundle, training: TrainingFile, timeline: Timeline, sandboxes: 
 class _Walk:
     def __init__(self, bundle: Bundle, training: TrainingFile, timeline: Timeline, sandboxes: Sandboxes) -> None:
         self._bundle, self._training, self._timeline, self._sandboxes = bundle, training, timeline, sandboxes
-        self._method = bundle.plan.method
+        self._method, self._seconds = bundle.plan.method, sandboxes.assignment.limits.preprocessing_seconds
         self._models = {kind: SavedModel(kind, bundle, training, sandboxes) for kind in bundle.plan.models}
         self._forecasts = Forecasts(self._method, {kind: [] for kind in self._models})
 
     def run(self) -> Forecasts:
         self._sandboxes.admit(self._timeline.history, self._timeline.scored)
         self._sandboxes.start_early(self._bundle.plan.keras, self._bundle.plan.program)
+        at_once = rows_at_once(self._bundle, self._sandboxes)
         for kind, model in self._models.items():
             try:
                 model.require_loaded()
             except (Stopped, NoForecast) as error:
                 self._forecasts.fail(kind, f"loading the model: {error}")
         try:
-            self._walk(Preprocessing(self._bundle, self._training, self._sandboxes))
+            minutes = self._minutes(Preprocessing(self._bundle, self._training, self._sandboxes))
+            while self._forecasts.made and (settled := list(islice(minutes, at_once))):
+                for minute, replies in zip(settled, self._ask(settled), strict=True):
+                    self._forecast(minute, replies)
         except Stopped as stop:
             if self._method != Method() and stop.cause is not StopCause.TIME:
                 raise SpeedUpFailed from stop
@@ -65,30 +78,38 @@ class _Walk:
                 self._forecasts.fail(kind, f"the walk stopped: {stop}")
         return self._forecasts
 
-    def _walk(self, preprocessing: Preprocessing) -> None:
+    def _minutes(self, preprocessing: Preprocessing) -> Iterator[_Minute]:
+        """No price goes into a sandbox before the next minute is asked for."""
         find, limits = spot_checked(preprocessing, self._method), self._sandboxes.assignment.limits
         deadline = self._sandboxes.clock() + limits.walk_seconds_a_day * len(self._timeline.scored)
-        for done, (files, past, when) in enumerate(self._minutes()):
-            if not self._forecasts.made:
-                return
-            if self._sandboxes.clock() > deadline:
-                raise Stopped(StopCause.TIME, f"after {done} minutes")
-            preprocessing.keep_only(self._forecasts.made)
-            self._forecast(find(files, past), files.decoys(past), when)
-
-    def _minutes(self) -> Iterator[tuple[DayFiles, Prices, str]]:
         for history, day, minutes in self._timeline.days():
             files = DayFiles(history, day.start, self._bundle.plan.days, self._training)
-            for model in self._models.values():
-                model.start_day()
             for minute in minutes:
-                yield files, files.past(day.prices[:minute]), f"{day.start.date()} minute {minute}"
+                past, when = files.past(day.prices[:minute]), f"{day.start.date()} minute {minute}"
+                if self._sandboxes.clock() > deadline:
+                    raise Stopped(StopCause.TIME, f"at {when}")
+                preprocessing.keep_only(self._forecasts.made)
+                yield _Minute(find(files, past), files.decoys(past), when, minute == minutes[0])
 
-    def _forecast(self, located: Located, decoys: tuple[float, float], when: str) -> None:
-        seconds = self._sandboxes.assignment.limits.preprocessing_seconds
-        replies = predict_together(self._models, located.rows, seconds) if located.rows else {}
+    def _ask(self, minutes: list[_Minute]) -> list[dict[Kind, Predicted]]:
+        """The answers that few calls can get."""
+        rows = [minute.located.rows for minute in minutes]
+        if len(rows) == 1:
+            return [predict_together(self._models, rows[0], self._seconds) if rows[0] else {}]
+        replies: list[dict[Kind, Predicted]] = [{} for _ in rows]
+        for kind in self._forecasts.made:
+            places = [at for at, found in enumerate(rows) if kind in found]
+            outputs = self._models[kind].outputs_for([rows[at][kind] for at in places], self._seconds)
+            for at, reply in zip(places, outputs, strict=False):
+                replies[at][kind] = reply
+        return replies
+
+    def _forecast(self, minute: _Minute, replies: dict[Kind, Predicted]) -> None:
+        located, decoys, when, opens_a_day = minute
         for kind, made in list(self._forecasts.made.items()):
             model, row = self._models[kind], located.rows.get(kind)
+            if opens_a_day:
+                model.start_day()
             if crash := located.crash_that_cost(kind, model.frozen.harmless_crashes):
                 self._forecasts.fail(kind, f"{when}: {crash.place}, line {crash.line}: {crash.type}: {crash.message}")
                 continue
@@ -98,7 +119,7 @@ class _Walk:
                 elif kind in replies:
                     made.append(model.in_dollars(replies[kind], row, decoys))
                 else:
-                    made.append(model.forecast(row, decoys, seconds))
+                    made.append(model.forecast(row, decoys, self._seconds))
             except (Stopped, NoForecast) as error:
                 self._forecasts.fail(kind, f"{when}: predicting: {error}")
 
