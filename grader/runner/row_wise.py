@@ -9,23 +9,15 @@ _MODELS = {"Sequential", "Functional", "Model"}
 _LAYERS = {
     *("InputLayer", "Dense", "Activation", "ReLU", "LeakyReLU", "PReLU", "ELU", "Flatten", "Reshape", "RepeatVector"),
     *("Dropout", "BatchNormalization", "LayerNormalization", "Add", "Subtract", "Multiply", "Average", "Concatenate"),
-    *(
-        "LSTM",
-        "GRU",
-        "SimpleRNN",
-        "Bidirectional",
-        "TimeDistributed",
-        "Conv1D",
-        "MaxPooling1D",
-        "GlobalAveragePooling1D",
-    ),
+    *("LSTM", "GRU", "SimpleRNN", "Bidirectional", "TimeDistributed"),
+    *("Conv1D", "MaxPooling1D", "GlobalAveragePooling1D"),
 }
 _WRAPPED = {"Dense", "LSTM", "GRU", "SimpleRNN"}
 _ACTIVATIONS = {
     *("linear", "relu", "relu6", "leaky_relu", "elu", "selu", "gelu", "silu", "swish", "mish"),
     *("tanh", "sigmoid", "hard_sigmoid", "softplus", "softsign", "softmax", "exponential"),
 }
-_MODULES = {None, "keras", "keras.layers"}
+_MODULES = {None, "keras", "keras.layers", "keras.initializers"}
 # The predictor drops these before it loads the model.
 _ONLY_FOR_TRAINING = ("initializer", "regularizer", "constraint")
 
@@ -62,7 +54,10 @@ def _is_plain_option(key: str, value: Any) -> bool:
     if value is None or key.partition("_")[2] in _ONLY_FOR_TRAINING:
         return True
     if key in ("layer", "backward_layer"):
-        return _is_plain(value, _WRAPPED)
+        layer = dict(value)
+        return _is_data(list(layer.pop("build_config", {}).values())) and _is_plain(layer, _WRAPPED)
+    if key.endswith("initializer"):
+        return _is_plain(value, {"Zeros", "Ones"})
     if key.endswith("activation"):
         return value in _ACTIVATIONS
     if key == "dtype":

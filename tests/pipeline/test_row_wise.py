@@ -20,9 +20,11 @@ def networks(keras):
         add = L.Add()
         return L.Flatten()(add([add([x, x]), L.Reshape((1, 4))(x)]))
     steps = lambda x: L.Reshape((4, 1))(x)
-    yield "sequential", keras.Sequential([keras.Input((4,)), L.Dense(3, "relu", kernel_regularizer="l2"), L.Dropout(0.5), L.BatchNormalization(), L.Dense(1)])
+    both_ways = lambda x: L.Bidirectional(L.LSTM(2, return_sequences=True))(steps(x))
+    hidden = [L.Dense(3, "relu", kernel_regularizer="l2"), L.Dropout(0.5), L.BatchNormalization()]
+    yield "sequential", keras.Sequential([keras.Input((4,)), *hidden, L.Dense(1)])
     for name, body in {
-        "stacked": lambda x: L.LSTM(2)(L.TimeDistributed(L.Dense(2))(L.Bidirectional(L.LSTM(2, return_sequences=True))(steps(x)))),
+        "stacked": lambda x: L.LSTM(2)(L.TimeDistributed(L.Dense(2))(both_ways(x))),
         "branched": lambda x: L.Concatenate()([L.Add()([x, L.Dense(4, "softmax")(x)]), L.LayerNormalization()(x)]),
         "batch statistics": lambda x: L.BatchNormalization()(x, training=True),
         "softmax over the batch": lambda x: L.Softmax(axis=0)(x),

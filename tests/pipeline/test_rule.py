@@ -109,7 +109,7 @@ def test_a_price_follows_its_settled_rows_where_the_models_are_proven(backend, p
     one, two = taps
     same = list(takewhile(lambda pair: pair[0] == pair[1], zip(one.events, two.events, strict=False)))
     assert one.count("rows", [event for event, _ in same]) == 387 - FIRST_MINUTE + 1
-    assert sum(event == "write" and b'"predict' in data for event, data in one.events) == 2
+    assert sum(event == "write" and b'"method": "predict' in data for event, data in one.events) == 2
 
 
 def test_sandboxes_that_have_seen_a_day_never_score_it_again(backend, prices, bundle):
