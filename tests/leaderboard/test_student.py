@@ -202,7 +202,9 @@ def test_pages_follow_the_grading_and_fit_each_screen(course, app, tokens, brows
         look("ranked")
         marks.set_mark(course.database, 1, "report", 35, "Clear.", "test")
         publish(course)
-        wait_for("#final", "of 100 points")
+        with page.expect_navigation():  # The form goes, so the page reloads.
+            page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        expect(page.locator("#final")).to_contain_text("of 100 points")
         look("published")
         assert complaints == []
         page.goto(f"{address}/sign-in/{tokens['r2']}")
