@@ -22,7 +22,9 @@ def mark(
     student: AnyStudent = None,
     points: Points = None,
     course: CourseFolder = HERE,
-    comment: Annotated[str, typer.Option(help="For staff only.")] = "",
+    comment: Annotated[
+        str | None, typer.Option(help="For staff only. Without it, the note that is there stays.")
+    ] = None,
     clear: Clear = False,
     table: Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Many marks, as CSV or xlsx.")] = None,
     id_column: IdColumn = None,
@@ -63,7 +65,7 @@ def override(
     _change(course, student, item, points, reason, clear)
 
 
-def _change(course: Path, name: str, item: str, points: str | None, reason: str, clear: bool) -> None:
+def _change(course: Path, name: str, item: str, points: str | None, reason: str | None, clear: bool) -> None:
     from grader.course.changes import COMMAND_LINE
     from grader.course.editions import rules_in_force
     from grader.course.grades import marks

@@ -49,5 +49,5 @@ def work_of(database: "Database", name: str) -> tuple["Member", "Work"]:
     else:
         member = course.member(student_named(database, name).id)
     if member is None or member.work is None:
-        raise InputError(f"{name} has not handed in.")
+        raise InputError(f"{name} has not handed in, or was removed from the roster.")
     return member, member.work

@@ -71,7 +71,7 @@ def remove(
     course: CourseFolder = HERE,
     undo: Annotated[bool, typer.Option("--undo", help="Put them back, with the link that they had.")] = False,
 ) -> None:
-    """Take a student off the roster, and end their link. Their work stays."""
+    """Take a student off the roster, the boards and the grades. Nothing is deleted."""
     from grader.course.changes import COMMAND_LINE
     from grader.course.roster import removing
 

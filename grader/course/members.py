@@ -11,6 +11,7 @@ from grader.course.jobs.conditions import may_count
 from grader.course.learning import has_learning_check
 from grader.course.outcomes import Outcome, Run, Status, outcome_of, run_of
 from grader.course.ranks.holds import Holds
+from grader.course.roster.enrolment import IS_REMOVED
 from grader.course.store.schema import (
     Account,
     Edition,
@@ -139,7 +140,7 @@ class Member:
 
 
 def read_members(session: Session, edition: Edition) -> list[Member]:
-    """Whoever is on the roster, has handed in or has a mark, by ID. The reference is among them."""
+    """Whoever is on the roster, has handed in or has a mark, by ID: the reference too, and nobody who was removed."""
     marks: dict[int, dict[MarkItem, Given]] = defaultdict(dict)
     for mark in session.scalars(select(Mark)):
         marks[mark.student_id][mark.item] = Given.of(mark)
@@ -153,7 +154,9 @@ def read_members(session: Session, edition: Edition) -> list[Member]:
             *(student.id, student.label, student.full_name, student.email, student.pseudonym, student.on_roster),
             *(student.is_reference, accounts.get(student.id), marks[student.id], work.get(student.id)),
         )
-        for student in session.scalars(select(Student).order_by(Student.folded_name, Student.is_reference))
+        for student in session.scalars(
+            select(Student).where(~IS_REMOVED).order_by(Student.folded_name, Student.is_reference)
+        )
         if student.on_roster or student.id in work or marks[student.id]
     ]
 

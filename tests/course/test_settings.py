@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from grader.assignment import Schedule, read_assignment
+from grader.assignment import Schedule, parse_time, read_assignment
 from grader.course.counting.lateness import Timing, days_late
 from grader.course.store.schema import Source
 from grader.errors import InputError
@@ -45,3 +45,16 @@ def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, content, said):
     (tmp_path / "assignment.toml").write_bytes(content)
     with pytest.raises(InputError, match=said):
         read_assignment(tmp_path / "assignment.toml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2030/6/1 11:59 PM", "2030/06/01 下午 11:59", "2030年6月1日 23:59", "1 June 2030 23:59", "Jun 1, 2030, 11:59pm"],
+)
+def test_a_deadline_as_people_write_it(text):
+    assert parse_time(text) == datetime(2030, 6, 1, 23, 59)
+
+
+def test_a_deadline_at_midnight_or_with_an_offset():
+    assert parse_time("2030/06/01 24:00") == parse_time("2030/06/02 12:00 AM") == datetime(2030, 6, 2)
+    assert parse_time("2030/06/01 23:59 +08:00").isoformat() == "2030-06-01T23:59:00+08:00"

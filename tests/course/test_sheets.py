@@ -47,6 +47,15 @@ RIGHT = [
     *(table(title, 8, 6.5) for title in OUT_OF_TEN),
     *(table(title, 32, 26) for title in ("Report (40)", "Report (40%)", "Report (5501)", "Total Score", "成績 Grade")),
     *(table(title, 80, 65) for title in ("Report %", "Report (percent)", "Report (100)")),
+    *(table(f"{title},Max Points", "8,10", "13,20") for title in ("Total", "Points Earned", "Punkte")),
+    table("Report (200)", 160, 130),
+    table("Total,Out of,Report", "90,100,32", "66,100,26"),
+    table("Report,Total,Out of", "32,90,100", "26,66,100"),
+    table("Quiz,Max,Report,Max", "1,5,8,10", "1,5,6.5,10"),
+    table("Quiz,Max,Report (10)", "1,5,8", "1,5,6.5"),
+    table("Report,Rubric: Report layout (of 8)", "32,7", "26,5"),
+    table("Report,Remark", "32,A fine student", "26,Ask the TA"),
+    "Courriel,Report\nSample One <one@example.edu>,32\nmailto:two@example.edu,26\n",
     table("Report", "8/10", "13 out of 20"),
     table("Report", "80%", "65.00 %"),
     table("Report", "32/40", "26 pts"),
@@ -73,6 +82,9 @@ REFUSED = [
     (table("Report (10)", 8, 26), "row 3: '26' is no mark out of 10"),
     (table("Report (10),Max Points", "8,20", "6,20"), "out of 20 by the column 'Max Points' and out of 10"),
     (table("Report (25%)", 20, 18), "may or may not be its maximum"),
+    (table("Quiz,Out of,Report", "9,50,32", "6,50,26"), "out of 50 .* may be for another column"),
+    ("Homework out of 100\n" + table("Code,Report", "50,32", "41,26"), "may be for another column"),
+    (table("Score,Report (group)", "12,32", "19,26"), "not clear among"),
     (table("Report", "8/10", 6.5), "plain numbers beside"),
     (table("Report", 0.8, 0.65), "0.8 may mean 80%"),
     (table("Report", "8/0", 1), "no mark out of 0"),
@@ -120,6 +132,14 @@ def test_what_is_ambiguous_is_refused_until_the_ta_says(database):
     assert stored(database) == [(32, ""), (26, "")]
 
 
+def test_a_number_in_the_title_is_passed_over_only_if_it_cannot_be_the_maximum(database):
+    for title in "Report (10 Punkte)", "Rapport sur 10", "Report_10":
+        with pytest.raises(InputError, match="may or may not be its maximum"):
+            take(database, table(title, 8, 6.5), column=title)
+    take(database, table("Report 4", 32, 26), column="Report 4")
+    assert stored(database) == [(32, ""), (26, "")]
+
+
 def test_a_preview_changes_nothing_and_holds_only_while_it_is_true(database):
     take(database, table("Report,Comment", "30,Clear figures", "26,Thin"))
     version, content = database.version(), table("Report,Comment", "32,", "26,Fair")
@@ -147,6 +167,8 @@ def test_a_preview_changes_nothing_and_holds_only_while_it_is_true(database):
         ("Rôle / Role,Matricule / Student ID,Nom / Name,Courriel", "Student", "Non-editing teacher"),
         ("Type,Org Defined ID,學生姓名,Contact", "StudentEnrollment", "TaEnrollment"),
         ("", "Student", "T.A."),
+        ("Role,ID,氏名,Email", "student", "editingteacher"),
+        ("Role,ID,이름,Email", "Learner", "teaching_fellow"),
     ],
 )
 def test_rosters_keep_names_and_addresses_and_leave_out_staff(header, student, staff):
@@ -160,12 +182,15 @@ def test_removal_ends_the_link_keeps_the_work_and_can_be_undone(course, database
     (one, token), (two, revoked) = links.issue_missing(database, "ta")
     links.revoke(database, two.id, "ta")
     enqueue(course, hand_in(course, "r06001", (1, 1)))
-    assert "handed in is kept" in removing.remove(database, one.id, "Ann")
+    assert "work and marks are kept" in removing.remove(database, one.id, "Ann")
     removing.remove(database, two.id, "Ann")
     assert (events(database)[0].actor, events(database)[0].action) == ("Ann", "removed from the roster")
     assert links.holder(database, links.hash_token(token)) is None
-    assert [(it.label, it.on_roster, bool(it.work)) for it in snapshot(database).students] == [("r06001", False, True)]
+    assert snapshot(database).students == []
+    with pytest.raises(InputError, match="Put them back first"):
+        links.issue(database, one.id, "Ann")
     removing.restore(database, one.id, "Bo")
+    assert [(it.label, bool(it.work)) for it in snapshot(database).students] == [("r06001", True)]
     assert import_roster(database, ROSTER, "class.csv", "ta").changes == ["Put r06002 back, who had been removed"]
     assert links.holder(database, links.hash_token(token)).name == "r06001"
     assert links.holder(database, links.hash_token(revoked)) is None

@@ -44,6 +44,8 @@ def test_canvas_names(assignment, prefix, student, late):
             "01 June 2030 2105",
             "1 juni 2030 21.05",
             "2030-06-01 2105",
+            "2030-06-01 21-05",
+            "Saturday, June 1, 2030 905 PM",
         ),
         *("1 juin 2030 21 h 05", "1 de jun. de 2030 905 p. m.", "01.06.2030 2105", "2030年6月1日 下午 0905"),
     ],

@@ -37,6 +37,20 @@ def test_another_clock_must_be_declared(zone, rows, last):
     assert read(content, time_zone=zone) == values(DAYS)
 
 
+def test_moves_alone_tell_a_clock_that_is_an_hour_ahead():
+    """The hour before the open is as lively as the last one, so no stretch of 390 minutes stands out."""
+    times = [row[0] for row in near_hours()]
+    moves = [0.3 if "09:30" < f"{time:%H:%M}" <= "10:30" else 0.1 for time in times]
+    rows = [(time, 120 + (-1) ** n * move) for n, (time, move) in enumerate(zip(times, moves, strict=True))]
+
+    def spelled(hours):
+        return text_of(rows, lambda t, c: f"{t + timedelta(hours=hours):%Y-%m-%d %H:%M},{c}", "time,close").encode()
+
+    assert read(spelled(0)) == read(spelled(1), time_zone="America/Halifax")
+    with pytest.raises(InputError, match="--time-zone"):
+        read(spelled(1))
+
+
 def test_a_clock_without_daylight_saving_is_not_new_yorks():
     rows = near_hours(make_days("2020-10-30", "2020-11-02", "2020-11-03", "2020-11-04"))
     with pytest.raises(InputError, match="--time-zone"):
@@ -52,6 +66,9 @@ def test_a_clock_without_daylight_saving_is_not_new_yorks():
         (lambda t: f"{t:%d.%m.%Y %H:%M:%S}.000 GMT{t:%z}", "Local time", {}),
         (lambda t: f"{t.astimezone(CHICAGO):%Y%m%d  %H:%M:%S} US/Central", "date", {}),
         (lambda t: f"{t:%Y-%m-%d %H:%M %Z}", "when", {}),
+        (lambda t: f"{t.astimezone(CHICAGO):%Y%m%d %H:%M:%S} CST6CDT", "date", {}),
+        (lambda t: f"{t.astimezone(CHICAGO):%Y%m%d %H:%M:%S} (US/Central)", "date", {}),
+        (lambda t: f"{t:%Y%m%d %H:%M:%S} Eastern Standard Time", "date", {}),
         (lambda t: f"{t:%Y.%m.%d,%H:%M}", "Day,Clock", {}),
         (lambda t: f"{t:%Y-%m-%d,%H:%M}", "Date,Minute", {}),
         (lambda t: f"{t:%d.%m.%Y,%d.%m.%Y %H:%M}", "Date,Time", {}),

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from grader.course.counting.offers import history_of, last_acted, offer
 from grader.course.counting.rule import Act
 from grader.course.filing.arrivals import Downloaded, Receipt, describe
-from grader.course.roster.enrolment import enrol, find_student, may_be_a_group
+from grader.course.roster.enrolment import IS_REMOVED, enrol, find_student, is_removed, may_be_a_group
 from grader.course.store.schema import Account, Attempt, Settings, Student, Submission
 from grader.intake.lms.attempts import Origin, seconds
 
@@ -118,12 +118,13 @@ def _state_of_id(session: Session, arrival: Downloaded, claimants: list[Download
     # Moodle numbers its participants afresh for each assignment, so another number proves nothing.
     if _find(session, arrival) or holder.accounts or (lms in holder.lms_ids and lms != "moodle"):
         return _Id.TAKEN
-    return _Id.AWAITED if holder.on_roster and not history_of(session, holder.id).offers else _Id.ON_A_LOOSE_ZIP
+    is_listed = holder.on_roster or is_removed(session, holder.id)
+    return _Id.AWAITED if is_listed and not history_of(session, holder.id).offers else _Id.ON_A_LOOSE_ZIP
 
 
 def _on_roster_as(session: Session, arrival: Downloaded) -> Student | None:
     user = Student.lms_ids[arrival.origin.lms].as_string() == arrival.origin.user_id.casefold()
-    student = session.scalar(select(Student).where(Student.on_roster, user))
+    student = session.scalar(select(Student).where(Student.on_roster | IS_REMOVED, user).order_by(~Student.on_roster))
     is_a_group = student and may_be_a_group(arrival.origin.lms, arrival.origin.name, student.full_name)
     return None if student and is_a_group and _claim(arrival) != student.name else student
 

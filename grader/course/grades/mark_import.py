@@ -77,6 +77,7 @@ class _Scale:
 
     def __init__(self, table: MarkSheet, ours: float, declared: float | None) -> None:
         self._name, self._ours, self._is_declared = table.sheet.name, ours, declared is not None
+        self._is_alone = table.is_alone
         self._stated = table.maxima(ours) if declared is None else {declared: "your word"}
         self._in_cells: dict[float, str] = {}
         self._scaled: dict[float, str] = {}
@@ -88,12 +89,7 @@ class _Scale:
         if most is not None:
             self._in_cells[most] = row.points
         else:
-            cells = {} if self._is_declared else row.maxima
-            stated = {parse_points(split_mark(text)[0]): place for place, text in cells.items()} | self._stated
-            if len(stated) > 1:
-                said = " and ".join(f"out of {it:g} by {place}" for it, place in stated.items())
-                raise InputError(f"The mark is {said}. {SAY_THE_MAXIMUM}")
-            most, where = next(iter(stated.items()), (None, ""))
+            most, where = self._maximum(row)
             self._plain.append((points, most))
         if most is None or most == self._ours:
             return points
@@ -103,6 +99,18 @@ class _Scale:
             )
         self._scaled.setdefault(most, where)
         return round(points / most * self._ours, 2)
+
+    def _maximum(self, row: MarkRow) -> tuple[float | None, str]:
+        """Of a plain number, and where that is said."""
+        stated = self._stated if self._is_declared else _read(row.maxima) | self._stated
+        if not stated and (stated := _read(row.shared_maxima)) and not self._is_alone and {*stated} != {self._ours}:
+            raise InputError(
+                f"The mark may be {_said(stated)}, or that may be for another column, and the report is out of "
+                f"{self._ours:g}. {SAY_THE_MAXIMUM}"
+            )
+        if len(stated) > 1:
+            raise InputError(f"The mark is {_said(stated)}. {SAY_THE_MAXIMUM}")
+        return next(iter(stated.items()), (None, ""))
 
     def notes(self) -> list[str]:
         """Once every row is read. It refuses plain numbers that could mean two things."""
@@ -122,3 +130,11 @@ class _Scale:
         if maxima == {None} and top <= _SUSPICIOUSLY_LOW * self._ours:
             notes.append(f"No mark is above {top:g}, and they are taken as out of {self._ours:g}. Is that right?")
         return notes
+
+
+def _read(maxima: dict[str, str]) -> dict[float, str]:
+    return {parse_points(split_mark(text)[0]): place for place, text in maxima.items()}
+
+
+def _said(maxima: dict[float, str]) -> str:
+    return " and ".join(f"out of {most:g} by {place}" for most, place in maxima.items())

@@ -39,7 +39,7 @@ def parse_points(text: str) -> float:
 
 
 def set_mark(
-    database: Database, student_id: int, item: str, points: float, reason: str, by: str, seen: str | None = None
+    database: Database, student_id: int, item: str, points: float, reason: str | None, by: str, seen: str | None = None
 ) -> str:
     """The report's mark may have a private note. Any other is an override, and needs a reason. Returns what changed."""
     with changing(database, by, student_id) as change:
@@ -101,13 +101,14 @@ def _require_as_seen(change: Change, student_id: int, item: MarkItem, seen: str 
     raise InputError(f"Meanwhile {mark.by} gave {mark.points:g}{f' ({mark.reason})' * bool(mark.reason)}. {again}")
 
 
-def record_mark(change: Change, student_id: int, item: MarkItem, points: float, reason: str) -> str:
-    """A plain total. The comment for the student stays, and so do rubric marks that still add up to it."""
+def record_mark(change: Change, student_id: int, item: MarkItem, points: float, reason: str | None) -> str:
+    """A plain total. The comment stays, as do rubric marks that still add up to it, and the note if none is given."""
     most = most_by_item(change.settings.rules)[item]
     if not 0 <= points <= most:
         raise InputError(f"The mark for {item} must be from 0 to {most:g}, not {points:g}. [points] sets the most.")
-    reason = tidy_reason(reason, needed_for=None if item == "report" else "An override")
     old, out_of = _given(change, student_id, item), most if item == "report" else None
+    reason = old.reason if old and reason is None else reason or ""
+    reason = tidy_reason(reason, needed_for=None if item == "report" else "An override")
     if old and (old.points, old.out_of) == (points, out_of):
         return _store(change, student_id, item, replace(old, reason=reason))
     new = Given(points, reason, change.by, old.comment if old else "", (), out_of, _counted_id(change, student_id))

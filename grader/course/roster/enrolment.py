@@ -1,6 +1,7 @@
 """Finding and adding students, and recording their zips."""
 
 import re
+from collections.abc import Iterable
 from itertools import count
 
 from sqlalchemy import select
@@ -8,12 +9,18 @@ from sqlalchemy.orm import Session
 
 from grader.course.roster.pseudonyms import draw_pseudonym
 from grader.course.store.database import insert_if_absent
-from grader.course.store.schema import Alias, Source, Student, Submission, label_of
+from grader.course.store.schema import Alias, Event, Source, Student, Submission, label_of
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
 
 _NAME_PART = re.compile(r"[\u2e80-\ud7ff]|[^\W\d_\u2e80-\ud7ff]{2,}")
 """A word, or one character of a Chinese, Japanese or Korean name."""
+REMOVED = "removed from the roster"
+IS_REMOVED = ~Student.on_roster & Student.id.in_(select(Event.student_id).filter_by(action=REMOVED))
+
+
+def is_removed(session: Session, student_id: int) -> bool:
+    return session.scalar(select(Student.id).filter_by(id=student_id).where(IS_REMOVED)) is not None
 
 
 def find_student(session: Session, name: str, qualifier: str = "") -> Student | None:
@@ -34,6 +41,23 @@ def enrol(session: Session, name: str, qualifier: str = "", is_reference: bool =
             session, Student, name=name, qualifier=qualifier, pseudonym=draw_pseudonym(next(clashes)), **identity
         )
     return student
+
+
+def students_by_label(session: Session) -> dict[str, Student]:
+    """What `find_student` finds, for a whole class at once."""
+    merged = dict(session.execute(select(Alias.folded_name, Student).join(Student)).all())
+    return merged | {it.folded_name: it for it in session.scalars(select(Student).filter_by(is_reference=False))}
+
+
+def enrol_all(session: Session, names: Iterable[str]) -> dict[str, Student]:
+    """`enrol` for many lower-case IDs, within a change. Returns everyone by label."""
+    students, taken = students_by_label(session), set(session.scalars(select(Student.pseudonym)))
+    for name in (name for name in names if name not in students):
+        taken.add(pseudonym := next(it for it in map(draw_pseudonym, count()) if it not in taken))
+        students[name] = Student(name=name, qualifier="", folded_name=name, is_reference=False, pseudonym=pseudonym)
+        session.add(students[name])
+    session.flush()
+    return students
 
 
 def submit(

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.course.changes import Change
-from grader.course.roster.enrolment import enrol, find_student, may_be_a_group
+from grader.course.roster.enrolment import IS_REMOVED, enrol_all, find_student, may_be_a_group, students_by_label
 from grader.course.roster.merging import absorb, set_aside
 from grader.course.roster.previewing import Preview, carry_out
 from grader.course.roster.reading import Person, Roster, read_roster
@@ -48,8 +48,14 @@ def _import(change: Change, roster: Roster, file_name: str) -> RosterReport:
         if student.folded_name in people:
             put_back(change, student)
             report.changes.append(f"Put {student.label} back, who had been removed")
+    for student_id, aparts in moving.items():
+        if (owner := find_student(session, student_id)) is None:
+            (owner := aparts.pop()).rename(student_id, "")  # They keep their pseudonym.
+        for apart in aparts:
+            absorb(change, apart, owner)
+    students = enrol_all(session, people)
     for student_id, person in people.items():
-        _enter(change, student_id, person, moving.get(student_id, []), report)
+        _enter(students[student_id], person, report)
     _note_who_is_left(session, set(people), report)
     report.summary = (
         f"{len(report.added)} new, {len(report.updated)} updated and {len(report.unchanged)} as before, "
@@ -64,10 +70,10 @@ def _ids_in_course(session: Session, people: list[Person], report: RosterReport)
     listed_ids = {person.id for person in people}
     known = select(Student.folded_name).filter_by(is_reference=False, qualifier="").order_by(Student.on_roster)
     numbers = {name.lstrip("0"): name for name in session.scalars(known) if name.isdecimal() and name[0] == "0"}
+    students = students_by_label(session)
     ids: list[str | None] = []
     for person in people:
-        student = find_student(session, person.id)
-        padded = numbers.get(person.id)
+        student, padded = students.get(person.id), numbers.get(person.id)
         if student and student.folded_name != person.id:
             report.notes.append(f"Row {person.row} was left out: {person.id} was merged into {student.label}.")
             ids.append(None)
@@ -112,13 +118,8 @@ def _untie_wrong_accounts(change: Change, people: dict[str, Person], report: Ros
     return moving
 
 
-def _enter(change: Change, student_id: str, person: Person, moving: list[Student], report: RosterReport) -> None:
-    session = change.session
-    if moving and find_student(session, student_id) is None:
-        moving.pop().rename(student_id, "")  # They keep their pseudonym.
-    student = enrol(session, student_id)
-    for apart in moving:
-        absorb(change, apart, student)
+def _enter(student: Student, person: Person, report: RosterReport) -> None:
+    student_id = student.folded_name
     before = _facts(student)
     student.full_name, student.email = person.full_name or student.full_name, person.email or student.email
     student.lms_ids = student.lms_ids | person.lms_ids
@@ -151,11 +152,8 @@ def _note_who_is_left(session: Session, listed_ids: set[str], report: RosterRepo
             f"Not in this file, and still on the roster: {listed(absent, 50)}. Remove whoever has left."
         )
     handed_in = Student.id.in_(select(Submission.student_id).join(StoredOffer))
-    outside, removed = (
-        session.scalars(students.filter_by(on_roster=False).where(handed_in)).all(),
-        removed_students(session),
-    )
-    report.strangers = [item.label for item in outside if item not in removed]
+    outside = students.filter_by(on_roster=False).where(handed_in, ~IS_REMOVED)
+    report.strangers = [item.label for item in session.scalars(outside)]
     if report.strangers:
         report.notes.append(
             f"Handed in, but not on the roster: {listed(report.strangers, 20)}. "

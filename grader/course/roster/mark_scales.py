@@ -14,6 +14,7 @@ _IN_WORDS = re.compile(
 )
 _IN_SIGNS = re.compile(rf"(?:(?<!\d)/|\bof |\b0 ?(?:-|–|to)) ?{_NUMBER} ?{_UNIT}?|{_NUMBER} ?{_UNIT}(?![a-z])")
 _IN_BRACKETS = re.compile(rf"[(\[【] ?{_NUMBER} ?(%?) ?[)\]】]")
+_ANY_NUMBER = re.compile(rf"(?<![a-z\d]){_NUMBER} ?(%?)")
 _PERCENT = re.compile(r"%|per ?cent(?:age)?|\bpct\b|百分[比制]")
 _LEAST_ASSIGNMENT_ID = 1000  # Canvas ends a title with one, and it stays when the column is copied.
 SAY_THE_MAXIMUM = "Say what the marks are out of with --out-of."
@@ -35,22 +36,23 @@ def maxima_in_words(text: str) -> set[float]:
     return set(map(_number, _IN_WORDS.findall(_plain(text))))
 
 
-def maxima_in_title(title: str, ours: float, is_canvas: bool) -> set[float]:
-    """As in `Report (10)`, `Report /10`, `Report %`, and Blackboard's and Brightspace's own."""
+def maxima_in_title(title: str, ours: float, is_canvas: bool, top: float) -> set[float]:
+    """As in `Report (10)`, `Report /10`, `Report %`, and Blackboard's and Brightspace's own. `top` is the best mark."""
     text = re.sub(r"\(\d+\)$", "", _plain(title)) if is_canvas else _plain(title)
     if found := maxima_in_words(text) or {_number("".join(pair)) for pair in _IN_SIGNS.findall(text)}:
         return found
-    for digits, percent in _IN_BRACKETS.findall(text):
-        number = _number(digits)
-        if number != ours and (percent or 100 < number < _LEAST_ASSIGNMENT_ID):
+    for number in (_number(digits) for digits, percent in _IN_BRACKETS.findall(text) if not percent):
+        if number <= 100 or number == ours or ours < top <= number < _LEAST_ASSIGNMENT_ID:
+            return {number}
+    # Any other number that no mark exceeds may be the maximum, in words unknown here, or else a weight.
+    for digits, percent in _ANY_NUMBER.findall(text):
+        if (number := _number(digits)) == ours:
+            return {ours}
+        if percent or 0 < top <= number < _LEAST_ASSIGNMENT_ID:
             raise InputError(
                 f"The {digits}{percent} in the column {shown(title)} may or may not be its maximum, and the report is "
                 f"out of {ours:g}. {SAY_THE_MAXIMUM}"
             )
-        if number < _LEAST_ASSIGNMENT_ID:
-            return {number}
-    if weight := re.search(rf"{_NUMBER} ?%", text):
-        return maxima_in_title(f"({weight[0]})", ours, False)
     return {100} if _PERCENT.search(text) else set()
 
 

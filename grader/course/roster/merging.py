@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from grader.course.changes import Change, changing
 from grader.course.counting.offers import history_of
-from grader.course.roster.enrolment import enrol, get_student
+from grader.course.roster.enrolment import REMOVED, enrol, get_student
 from grader.course.store.database import Database
 from grader.course.store.schema import Account, Alias, Event, Link, Mark, Source, Student, Submission
 from grader.course.students.links import revoke_in
@@ -37,6 +37,8 @@ def absorb(change: Change, source: Student, target: Student) -> None:
     # A zip that was filed under a mistyped ID is as late as if the ID had been right.
     filed = update(Submission).filter_by(student_id=source.id, source=Source.STAFF, replaces=None)
     session.execute(filed.values(replaces=history_of(session, target.id).expected))
+    removals = update(Event).filter_by(student_id=source.id, action=REMOVED)
+    session.execute(removals.values(action=f"{REMOVED}, as {source.label}"))  # The target was not removed.
     for table in (Submission, Account, Event, Alias):
         session.execute(update(table).filter_by(student_id=source.id).values(student_id=target.id))
     target.extension_until = max(filter(None, (target.extension_until, source.extension_until)), default=None)
@@ -79,6 +81,10 @@ def _move_marks(session: Session, marks: Sequence[Mark], target: Student) -> Non
         if (own := session.get(Mark, (target.id, mark.item))) is None:
             mark.student_id = target.id
         elif own.points == mark.points:
+            own.reason = " ".join(dict.fromkeys(filter(None, (own.reason, mark.reason))))
+            own.comment = "\n\n".join(dict.fromkeys(filter(None, (own.comment, mark.comment))))
+            if not own.rubric and own.out_of == mark.out_of:
+                own.rubric = mark.rubric
             session.delete(mark)
         else:
             raise InputError(

@@ -10,9 +10,10 @@ _ANIMALS = """Alpaca Avocet Badger Beaver Bison Caribou Cheetah Condor Cougar Cr
 Falcon Finch Fox Gannet Gazelle Gecko Hare Hawk Hedgehog Heron Ibex Ibis Impala Jaguar Kestrel Kiwi Koala Lark Leopard
 Llama Lynx Magpie Marmot Marten Moose Narwhal Ocelot Orca Oriole Osprey Otter Owl Panda Pelican Penguin Petrel Plover
 Puffin Quail Raven Robin Seal Sparrow Swan Tapir Tern Tiger Toucan Wren"""
+_WORDS = _ADJECTIVES.split(), _ANIMALS.split()
 
 
 def draw_pseudonym(clashes: int) -> str:
     """After a few clashes the plain names are running out, and a number is added."""
-    name = f"{secrets.choice(_ADJECTIVES.split())} {secrets.choice(_ANIMALS.split())}"
+    name = " ".join(map(secrets.choice, _WORDS))
     return name if clashes < 5 else f"{name} {2 + secrets.randbelow(998)}"

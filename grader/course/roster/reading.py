@@ -86,6 +86,11 @@ def tidy_id(text: str) -> str:
     return _tidy_number(plain).lstrip("# ")  # Brightspace puts a # before each ID.
 
 
+def tidy_address(text: str) -> str:
+    """Also out of `Name <address>`, and of a copied link."""
+    return re.sub(r"(?i)^#+|^mailto:|^.*<|>$", "", text)
+
+
 def id_problem(student_id: str) -> str | None:
     if re.fullmatch(r"\d([.,]\d+)?e\+\d+", student_id):
         return (
@@ -122,13 +127,13 @@ def _mostly_registrations(records: Records, column: int) -> bool:
 
 def _are_addresses(cells: list[str]) -> bool:
     """One that repeats is a tutor's."""
-    return all(map(_ADDRESS.fullmatch, cells)) and len(set(cells)) == len(cells)
+    return all(_ADDRESS.fullmatch(tidy_address(cell)) for cell in cells) and len(set(cells)) == len(cells)
 
 
 def _are_roles(cells: list[str]) -> bool:
-    """Roles repeat, where names such as Student One do not."""
-    students = [cell for cell in cells if vocabulary.is_student(cell)]
-    return len(set(students)) == 1 and 2 * (len(students) + sum(map(vocabulary.is_staff, cells))) > max(len(cells), 2)
+    """Not names such as Student One, nor remarks about a student and a TA."""
+    students = [cell for cell in cells if vocabulary.says_just_student(cell)]
+    return bool(students) and 2 * (len(students) + sum(map(vocabulary.is_staff, cells))) > max(len(cells), 2)
 
 
 class Columns:
@@ -136,6 +141,8 @@ class Columns:
         self._sheet = sheet
         self._width = len(sheet.titles) or max(map(len, sheet.rows))
         self._keys = [vocabulary.column_key(title) for title in sheet.titles]
+        if self._keys[:4] == ["student", "name", "email", "status"]:  # Our own export.
+            self._keys[0] = "studentid"
         self._email, self._role = self._find(vocabulary.EMAILS), self._find(vocabulary.ROLES)
         self._full, self._given, self._family = map(
             self._find, (vocabulary.FULL_NAMES, vocabulary.GIVEN_NAMES, vocabulary.FAMILY_NAMES)
@@ -249,7 +256,7 @@ class Columns:
 
     def email(self, cells: list[str], ids: int) -> str:
         found = (_cell(cells, column) for column in (self._email, self._find(["sisloginid", "username"]), ids))
-        return next((text.lstrip("#") for text in found if "@" in text), "")
+        return next((tidy_address(text) for text in found if "@" in text), "")
 
     def lms_ids(self, number: int, cells: list[str]) -> dict[str, str]:
         found = {lms: _tidy_number(cells[column].casefold()) for lms, column in self._accounts.items() if cells[column]}

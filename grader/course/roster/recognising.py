@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course.roster.enrolment import find_student, student_named
+from grader.course.roster.enrolment import student_named, students_by_label
 from grader.course.roster.mark_sheet import MarkRow
 from grader.course.roster.reading import tidy_id
 from grader.course.store.schema import Student
@@ -17,8 +17,12 @@ from grader.files.sheet_reading import shown
 class Recogniser:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._class = [it for it in session.scalars(select(Student).filter_by(is_reference=False)) if it.name]
-        self._names = {student: _words(student.full_name) for student in self._class}
+        self._by_label = students_by_label(session)
+        self._by_name: dict[str, list[Student]] = defaultdict(list)
+        self._by_address: dict[str, list[Student]] = defaultdict(list)
+        for student in dict.fromkeys(self._by_label.values()):
+            self._by_name[" ".join(_words(student.full_name))].append(student)
+            self._by_address[student.email.casefold()].append(student)
         self.notes: list[str] = []
 
     def student(self, row: MarkRow) -> Student:
@@ -26,10 +30,9 @@ class Recogniser:
             raise InputError("It has a mark, but no ID.")
         holders = self._holders(row.email)
         by_address = row.id.casefold() == row.email.casefold() and len(holders) == 1
-        student = holders[0] if by_address else student_named(self._session, row.id)
-        name = [] if tidy_id(row.full_name) == row.id else _words(row.full_name)
-        own = self._names[student]
-        namesakes = [other for other, words in self._names.items() if name and words == name]
+        student = holders[0] if by_address else self._by_label.get(row.id) or student_named(self._session, row.id)
+        name = [] if tidy_id(row.full_name) == row.id or "@" in row.full_name else _words(row.full_name)
+        own, namesakes = _words(student.full_name), self._by_name[" ".join(name)] if name else []
         for what, text, owners in ("address", row.email, holders), ("name", row.full_name, namesakes):
             # Somebody who mistyped their ID is not on the roster, and may well bear this student's name.
             if student not in owners and (others := [it.label for it in owners if it.on_roster]):
@@ -52,8 +55,7 @@ class Recogniser:
         """By the roster, or else by an address that begins with the ID."""
         if "." not in address.partition("@")[2]:  # A label, such as r1@canvas-4821.
             return []
-        listed = [student for student in self._class if student.email.casefold() == address.casefold()]
-        return listed or [*filter(None, [find_student(self._session, tidy_id(address))])]
+        return self._by_address[address.casefold()] or [*filter(None, [self._by_label.get(tidy_id(address))])]
 
 
 def _words(name: str) -> list[str]:

@@ -16,7 +16,7 @@ OTHER_IDS = ("sisuserid", "sisloginid", "id", "username", "loginid", "userid", "
 EMAILS = ("email", "emailaddress", "mail", "電子郵件", "電子郵件信箱", "電子信箱", "信箱", "电子邮件", "邮箱")
 FULL_NAMES = (
     *("fullname", "name", "studentname", "姓名", "全名", "學生姓名", "学生姓名", "chinesename", "中文姓名"),
-    *("englishname", "英文姓名", "student", "學生", "学生"),
+    *("englishname", "英文姓名", "氏名", "이름", "성명", "student", "學生", "学生"),
 )
 GIVEN_NAMES = ("firstname", "givenname", "名字", "名")
 FAMILY_NAMES = ("lastname", "surname", "familyname", "姓氏", "姓")
@@ -24,9 +24,10 @@ ROLES = ("role", "roles", "rolename", "courserole", "enrollmenttype", "身分", 
 _NAMES = {*FULL_NAMES, *GIVEN_NAMES, *FAMILY_NAMES}
 TITLES = {*OFFICIAL_IDS, *OTHER_IDS, *EMAILS, *_NAMES}
 _STAFF = re.compile(
-    r"\b(g?tas?|taenrollment|(teaching|course) ?(assistant|builder)|instructor|teacher|noneditingteacher|professor"
-    r"|lecturer|tutor|reader|grader|marker|observer|designer|staff|faculty|manager|admin|administrator)(enrollment)?\b"
-    r"|助教|助理|[教老講讲][師师]|教授|[觀观]察|管理[員员]",
+    r"\b(g?tas?|gsi|((teaching|course) ?)?(assist[ae]nt|builder|fellow|creator)|instructor|(non)?(editing)?teacher"
+    r"|profess?[oe]u?r|lecturer|tutor|reader|grader|marker|observer|designer|staff|faculty|manager|admin(istrator)?"
+    r"|demonstrator|facilitator|coordinator|mentor|owner|do[cz]ent(e|in)?|enseignante?|trainer(in)?)s?(enrollment)?\b"
+    r"|助教|助理|[教老講讲導导][師师]|教[授員员]|[觀观]察|管理[員员者]|[設设][計计][者師师]|조교|교수|강사",
     re.ASCII,
 )
 _STUDENT = re.compile(r"\b(student|learner)(s|enrollment)?\b|[學学][生員员]", re.ASCII)
@@ -59,9 +60,13 @@ def is_header(row: Sequence[str], named: Sequence[str | None] = ()) -> bool:
 
 def is_staff(role: str) -> bool:
     """Somebody with two roles, as Moodle lists them, is a student if either says so."""
-    roles = re.split("[,;]", unicodedata.normalize("NFKC", role).casefold().replace(".", ""))
+    roles = re.split("[,;]", unicodedata.normalize("NFKC", role).casefold().replace(".", "").replace("_", " "))
     return any(map(_STAFF.search, roles)) and not any(_STUDENT.search(it) and not _STAFF.search(it) for it in roles)
 
 
 def is_student(role: str) -> bool:
     return bool(_STUDENT.search(role.casefold()))
+
+
+def says_just_student(cell: str) -> bool:
+    return is_student(cell) and not title_key(_STUDENT.sub("", cell.casefold()))

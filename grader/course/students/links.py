@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Executable, and_, bindparam, select, updat
 from sqlalchemy.orm import Session
 
 from grader.course.changes import Change, changing
-from grader.course.roster.enrolment import get_student
+from grader.course.roster.enrolment import get_student, is_removed
 from grader.course.store.database import Database
 from grader.course.store.schema import Link, Student, label_of, now
 from grader.errors import InputError
@@ -46,7 +46,14 @@ def hash_token(token: str) -> str:
 def issue(database: Database, student_id: int | None, actor: str, name: str = "") -> str:
     """A new token for a student, or for the TA of this name. Their older ones stop working."""
     with changing(database, actor, student_id) as change:
-        return _issue(change, student_id, name)
+        name = _tidy(name)
+        if student_id is None:
+            if not (name and name.isprintable() and len(name) <= _MAX_NAME):
+                raise InputError(f"A TA's link needs a name of 1 to {_MAX_NAME} printable characters, for the record.")
+        elif is_removed(change.session, get_student(change.session, student_id).id):
+            raise InputError("This student was removed from the roster. Put them back first.")
+        revoke_in(change.session, student_id, name)
+        return _add(change, student_id, name)
 
 
 def issue_missing(database: Database, actor: str, anew: bool = False) -> list[tuple[Student, str]]:
@@ -61,7 +68,10 @@ def issue_missing_in(change: Change, anew: bool = False) -> list[tuple[Student, 
     if anew:
         due |= own.where(Link.revoked_at.is_(None)).exists()
     students = change.session.scalars(select(Student).where(Student.on_roster, due).order_by(Student.folded_name)).all()
-    return [(student, _issue(change, student.id)) for student in students]
+    if anew:
+        theirs = Link.student_id.in_(select(Student.id).where(Student.on_roster))
+        change.session.execute(update(Link).filter_by(revoked_at=None).where(theirs).values(revoked_at=now()))
+    return [(student, _add(change, student.id)) for student in students]
 
 
 def revoke(database: Database, student_id: int | None, actor: str, name: str = "") -> bool:
@@ -127,16 +137,9 @@ def links_csv(pairs: Sequence[tuple[Student, str]], base_url: str) -> bytes:
     return csv_bytes([["ID", "Name", "Email", "Pseudonym", "Link"], *rows])
 
 
-def _issue(change: Change, student_id: int | None, name: str = "") -> str:
-    session, name = change.session, _tidy(name)
-    if student_id is None:
-        if not (name and name.isprintable() and len(name) <= _MAX_NAME):
-            raise InputError(f"A TA's link needs a name of 1 to {_MAX_NAME} printable characters, for the record.")
-    else:
-        get_student(session, student_id)
-    revoke_in(session, student_id, name)
+def _add(change: Change, student_id: int | None, name: str = "") -> str:
     token = secrets.token_urlsafe(_TOKEN_BYTES)
-    session.add(Link(token_hash=hash_token(token), student_id=student_id, name=name))
+    change.session.add(Link(token_hash=hash_token(token), student_id=student_id, name=name))
     change.record("issued a link", student_id, _about(student_id, name))
     return token
 

@@ -22,8 +22,9 @@ _MONTHS = (
     "december décembre dezember diciembre dezembro dicembre desember",
 )
 _FILLER = {"de", "at", "à", "às", "a", "las", "om", "um", "kl", "uhr", "uur", *"年月日년월일"}
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _HALF_OF_DAY = re.compile(r"(?P<am>(?<![a-z])a\.? ?m\b|上午|午前|오전)|(?<![a-z])p\.? ?m\b|下午|午後|오후")
-_CLOCK = re.compile(r"(?P<date>.*?\D)(?P<hour>\d\d?)(?:[:._]| ?h ?)?(?P<minute>\d\d)(?P<rest>\D*)")
+_CLOCK = re.compile(r"(?P<date>.*?\D)(?P<hour>\d\d?)(?:[:._-]| ?h ?)?(?P<minute>\d\d)(?P<rest>\D*)")
 
 
 def read_stamps(stamps: Iterable[str]) -> dict[str, datetime]:
@@ -35,7 +36,7 @@ def read_stamps(stamps: Iterable[str]) -> dict[str, datetime]:
 
 
 def _read(stamp: str, day_first: bool) -> datetime | None:
-    text = unicodedata.normalize("NFKC", stamp).lower()
+    text = _WEEKDAY.sub("", unicodedata.normalize("NFKC", stamp).lower())
     half = _HALF_OF_DAY.search(text)
     if not (clock := _CLOCK.fullmatch(_HALF_OF_DAY.sub(" ", text))):
         return None

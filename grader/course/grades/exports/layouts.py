@@ -12,6 +12,7 @@ MAX_MB = 5
 _NUMBER = re.compile(r"([0-9][0-9.,]*?)(?:[.,]([0-9]+))?")
 _ASSIGNMENT = re.compile(r"(?!Override )(.*?) ?\(([0-9]+)\)", re.IGNORECASE)
 _PARTICIPANT = re.compile(r"[^\W\d_][^\d,;]{2,}([0-9]+)")
+_MODIFIED = re.compile(r"-|[^<>]{0,60}\d[:.]\d\d[^<>]{0,10}")
 _CANVAS_KEYS = ("sis user id", "sis login id", "integration id")
 _MOODLE_KEYS = ("id number", "username", "email address")
 
@@ -38,6 +39,7 @@ class Layout:
     maximum: str | None
     """As the file spells it."""
     people: list[Person]
+    feedback: int | None = None
 
 
 def read_layout(content: bytes, file_name: str, column: str | None) -> Layout:
@@ -153,7 +155,16 @@ def _moodle(sheet: Sheet, wanted: str | None) -> Layout | None:
         )
         for line in body
     ]
-    return Layout("moodle", sheet, header, column, columns[column + 1][0], people)
+    return Layout("moodle", sheet, header, column, columns[column + 1][0], people, _feedback(header, columns))
+
+
+def _feedback(header: Line, columns: list[list[str]]) -> int | None:
+    """Where the assignment takes comments, they come last, after the grade's date."""
+    if "feedback comments" in (titles := _folded(header)):
+        return titles.index("feedback comments")
+    last = _used(header) - 1
+    after_dates = all(map(_MODIFIED.fullmatch, columns[last - 1])) and not any(map(_MODIFIED.fullmatch, columns[last]))
+    return last if after_dates and "last modified (grade)" not in titles else None
 
 
 def _participant(line: Line) -> str:

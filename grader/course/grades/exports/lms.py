@@ -1,5 +1,7 @@
 """Fills in the TA's own Canvas gradebook or Moodle grading worksheet."""
 
+import html
+import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -9,6 +11,8 @@ from grader.course.grades.exports.sheet import Cell
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
 from grader.errors import InputError
+from grader.files.sheet_reading import shown
+from grader.wording.plural import count
 
 _MOODLE_SKIPS = (
     "Moodle silently skips a row whose grade was changed after the worksheet's date for it, or whose date is not in "
@@ -52,6 +56,7 @@ def fill_lms(
         matches = match_people(session, layout, {key for key, grade in by_id.items() if grade.state != "missing"})
 
     texts: dict[Cell, str] = {}
+    comments: dict[Cell, str] = {}
     unmatched_rows, left, matched = [], [], set()
     for person, match in zip(layout.people, matches, strict=True):
         if isinstance(match, str) or match.id not in by_id:
@@ -69,6 +74,10 @@ def fill_lms(
             texts[cell] = _spelled(grade.total * factor, layout.maximum)
             if cell.text and number(cell.text) != number(texts[cell]):
                 notes.append(f"{grade.student}: {cell.text} was replaced by {texts[cell]}.")
+            if grade.comment and course.published and layout.feedback:
+                comments[cell := person.line.cells[layout.feedback]] = _as_html(grade.comment, layout.sheet.is_utf8)
+                if cell.text not in ("", " ".join(comments[cell].split())):
+                    notes.append(f"{grade.student}: the feedback {shown(cell.text)} was replaced.")
     if not matched:
         example = f" For example, {unmatched_rows[0]}." if unmatched_rows else ""
         raise InputError(
@@ -80,11 +89,15 @@ def fill_lms(
     if layout.header.number > 1:
         notes.append(f"Delete the rows above the header, or {layout.lms.title()} will refuse the file.")
     if layout.lms == "moodle":
+        if comments:
+            notes.append(f'Wrote {count(len(comments), "comment")} under "{layout.header.text(layout.feedback or 0)}".')
+        elif any(grade.comment for grade in book.grades):
+            notes.append("Comments are written only once published, and into a column of feedback comments.")
         notes.append(_MOODLE_SKIPS)
     if not book.final:
         notes.append(book.standing)
     return Filled(
-        layout.sheet.replaced(texts),
+        layout.sheet.replaced(texts | comments),
         f"{PurePath(file_name).stem}-{'filled' if book.final else 'provisional'}.csv",
         layout.header.text(layout.column),
         len(texts),
@@ -112,3 +125,9 @@ def _spelled(points: float, maximum: str | None) -> str:
     """With the decimal mark of the file's maximum."""
     decimal_comma = maximum is not None and maximum.rfind(",") > maximum.rfind(".")
     return f"{points:.2f}".replace(".", "," if decimal_comma else ".")
+
+
+def _as_html(comment: str, is_utf8: bool) -> str:
+    """Moodle shows feedback as HTML. No spreadsheet runs it as a formula, and PHP takes no backslash for an escape."""
+    text = re.sub(r"^[=+@＝＋－＠-]|\\", lambda it: f"&#{ord(it[0])};", html.escape(comment, quote=False))
+    return text.replace("\n", "<br>").encode("utf-8" if is_utf8 else "ascii", "xmlcharrefreplace").decode()

@@ -33,6 +33,7 @@ class Sheet:
     def __init__(self, content: bytes, delimiter: str) -> None:
         self._source = content.decode("utf-8", "surrogateescape")
         self._delimiter = delimiter
+        self.is_utf8 = content.decode(errors="ignore") == self._source
         self.lines: list[Line] = []
         """Those that are not empty."""
         self.open_quote: int | None = None
@@ -54,8 +55,9 @@ class Sheet:
     def replaced(self, texts: Mapping[Cell, str]) -> bytes:
         pieces, position = [], 0
         for cell in sorted(texts, key=lambda cell: cell.start):
-            text = texts[cell]
-            pieces += [self._source[position : cell.start], f'"{text}"' if self._delimiter in text else text]
+            text = texts[cell].replace('"', '""')
+            is_quoted = self._delimiter in text or '"' in text
+            pieces += [self._source[position : cell.start], f'"{text}"' if is_quoted else text]
             position = cell.end
         return "".join([*pieces, self._source[position:]]).encode("utf-8", "surrogateescape")
 

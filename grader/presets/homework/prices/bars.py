@@ -23,6 +23,7 @@ _CLOSE = MINUTES_A_DAY - 1
 _EXTENDED_HOURS = range(-330, 631)  # 04:00 to 20:00, in minutes from the open.
 _CLOCKS: dict[str, tzinfo] = {"New York time": NEW_YORK, "UTC": UTC, "Taiwan time": TAIWAN}
 _BUSIER = 1.03  # Beyond chance. A clock that is an hour off makes other hours a tenth busier than the regular ones.
+_SURGE = 1.25  # Of the roots of moves, so the moves grow by half. After a real open they shrink.
 _FIXED_POINT = 1e9  # Databento's raw prices are billionths.
 
 Bars = dict[date, dict[int, int]]
@@ -133,6 +134,10 @@ def _fits_trading_hours(times: list[datetime], activity: list[float]) -> bool:
     for season in (rows for rows in (summer, ~summer) if rows.sum() >= min(len(times), _CLOSE - MAX_MISSING)):
         busy = [weights[season & ((minutes - shift) % 1440 <= _CLOSE)].sum() for shift in range(0, 1440, 60)]
         if max(busy) > _BUSIER * busy[0]:
+            return False
+        # On a clock that is an hour ahead, the surge of the open comes at 10:30, and trading goes on after 16:00.
+        first, second, after = (weights[season & (minutes // 60 == hour)] for hour in (0, 1, 7))
+        if first.size and second.size and after.any() and second.mean() > _SURGE * first.mean():
             return False
     return True
 

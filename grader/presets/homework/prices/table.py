@@ -25,9 +25,9 @@ _NAMES: dict[Role, tuple[str, ...]] = {
     "time": ("timetaiwan", "timestamp", "datetime", "time", "timeutc", "t"),
     "date": ("date",),
     "minute": ("indexmin",),
-    "price": ("closeprice", "close", "closelast", "last", "adjclose", "c", "price"),
+    "price": ("closeprice", "close", "closelast", "last", "adjclose", "c", "price", "closingprice", "lastprice"),
     "filled": ("filled",),
-    "open": ("open", "openprice", "o"),
+    "open": ("open", "openprice", "o", "opening", "openingprice", "first", "firstprice"),
     "volume": ("volume", "vol", "v"),
 }
 _HAS_CLOCK = re.compile(r".*\d:\d\d.*|\d{8}[T ]\d{4,6}|1\d{9}(?:\d{3}){0,3}")  # The last is Unix time.

@@ -24,7 +24,8 @@ _STAMP = re.compile(
     rf"(?:\s*(?P<half_after>{_HALF}))?"
     # An abbreviation such as CST names no one zone, so it counts as none.
     r"\s*(?:(?:UTC|GMT)?(?P<offset>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?"
-    r"|(?P<zone>Z|UTC|GMT|[a-z]+/[\w/]+)|[a-z]{1,3}T)?)?",
+    r"|[(\[]?(?:(?P<zone>Z|UTC|GMT|[a-z]+/[\w/+-]+|[ecmp]st\d[ecmp]dt)"
+    r"|[a-z]{1,3}T|eastern|(?:[a-z]+ ){1,3}time)[)\]]?)?)?",
     re.IGNORECASE,
 )
 _COUNT = re.compile(r"\d{5}(?:[.,]\d+)?|\d{10}(?:\d{3}){0,3}")
@@ -127,7 +128,7 @@ def _clock(match: re.Match[str]) -> tuple[timedelta, tzinfo | None]:
         raise ValueError(match["clock"])
     if half:
         hour = hour % 12 + (12 if half[0] in "pP下" else 0)
-    zone = (zone_named(name) if "/" in name else UTC) if (name := match["zone"]) else None
+    zone = (zone_named(name) if len(name) > len("UTC") else UTC) if (name := match["zone"]) else None
     if offset := match["offset"]:
         zone = datetime.strptime(f"{offset}{int(match['hours']):02}{match['minutes'] or '00'}", "%z").tzinfo
     return timedelta(hours=hour, minutes=minute + round(second / 60)), zone
