@@ -4,8 +4,12 @@ from playwright.sync_api import expect
 
 from grader.course.events import events
 from grader.course.grades.mark_import import import_marks
+from grader.course.roster import removing
+from grader.course.roster.importing import import_roster
 from grader.course.snapshot import grades
 from grader.course.students import links
+from tests.course.grades.support import finish, ids, mark_reports
+from tests.course.support import grade, hand_in
 from tests.leaderboard.support import post, sign_in_page, signed_in
 
 
@@ -58,3 +62,14 @@ def test_a_preview_that_is_gone_says_so(app, course):
     ta = signed_in(app, links.issue(course.database, None, "test", "Ann"))
     for path in "roster", "grades/marks":
         assert "preview has expired" in post(ta, f"/staff/{path}?shown=gone", confirmed="on").text
+
+
+def test_every_staff_page_stands_once_a_published_student_is_removed(app, course, scripted):
+    import_roster(course.database, b"ID\nr1\nr2\n", "class.csv", "Ann")
+    grade(course, hand_in(course, "r1", (1.1, 1.1)), hand_in(course, "r2", (3, 3)))
+    mark_reports(course, 30)
+    finish(course)
+    removing.remove(course.database, removed := ids(course)["r1"], "Ann")
+    ta = signed_in(app, links.issue(course.database, None, "test", "Ann"))
+    for path in "", "roster", "grades", "marking", f"students/{removed}":
+        assert ta.get(f"/staff/{path}", follow_redirects=True).status_code == 200, path
