@@ -7,15 +7,20 @@ from sqlalchemy import select, text
 from sqlalchemy.exc import IntegrityError
 
 from grader.course.folder import Course
-from grader.course.store.database import get_blob, key_of
+from grader.course.store.database import REVISION, Database, get_blob, key_of
 from grader.course.store.schema import Base, Entry, Job, Student, Submission
 from grader.errors import InputError
 from tests.course.support import grade, hand_in
 
 
-def test_the_migrations_build_the_models(course):
-    with course.database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+def test_the_migrations_build_the_models_as_a_new_course_has_them(course, tmp_path):
+    migrated = Database(f"sqlite:///{tmp_path}/migrated.db")
+    migrated.migrate()
+    for database in migrated, course.database:
+        with database.engine.connect() as connection:
+            context = MigrationContext.configure(connection)
+            assert (compare_metadata(context, Base.metadata), context.get_current_revision()) == ([], REVISION)
+    migrated.close()
 
 
 def test_foreign_keys_are_enforced(course):

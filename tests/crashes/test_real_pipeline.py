@@ -65,7 +65,7 @@ def test_a_hand_in_gets_its_known_score_through_kills_and_ctrl_c(tmp_path, backe
         enqueue(course)
         with course.database.writing() as session:  # Saves training the reference.
             reference = select(Submission.id).join(Student).where(Student.is_reference)
-            session.execute(update(Job).where(Job.submission_id.in_(reference)).values(state="done"))
+            session.execute(update(Job).where(Job.submission_id.in_(reference)).values(state="done", urgency=None))
         for stage, number in BLOWS:
             strike(command, environment, course, stage, number)
             with course.database.writing() as session:

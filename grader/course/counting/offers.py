@@ -3,7 +3,10 @@
 from collections import defaultdict
 from datetime import datetime
 
-from sqlalchemy import func, select, true
+from functools import cache
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, bindparam, func, select, true
 from sqlalchemy.orm import Session
 
 from grader.assignment import Assignment
@@ -53,29 +56,15 @@ def histories(session: Session, only: int | None = None) -> dict[int, History]:
     """By student. An offer belongs to a submission, so it follows when that moves to another student."""
     settings = session.get_one(Settings, 1)
     rules = settings.rules
-    theirs = (true() if only is None else Submission.student_id == only) & (Submission.source != Source.DRY_RUN)
+    timed, made, results = _queries(only is None)
+    values = {"only": only, "board": settings.board_edition_key, "current": settings.edition_key}
     timings: dict[tuple[int, datetime | None], list[Timing]] = defaultdict(list)
-    rows = (
-        select(Student.id, Student.extension_until, *_TIMING).select_from(Submission).join(Student).outerjoin(Attempt)
-    )
-    for student, extension, *timing in session.execute(rows.where(theirs).order_by(Submission.id)):
+    for student, extension, *timing in session.execute(timed, values):
         timings[student, extension].append(Timing._make(timing))
-
     offers: dict[int, list[Offer]] = defaultdict(list)
-    made = select(Submission.student_id, StoredOffer.act, Submission.id).select_from(StoredOffer).join(Submission)
-    for student, act, submission in session.execute(made.where(theirs).order_by(StoredOffer.id)):
+    for student, act, submission in session.execute(made, values):
         offers[student].append(Offer(act, submission))
-
-    # The board's edition has the last word. One that no board shows yet has none.
-    scored = select(func.count()).where(StoredScore.walk_key == Job.public_walk_key).correlate(Job).scalar_subquery()
-    results = (
-        select(Job.submission_id, scored)
-        .join(Submission)
-        .where(theirs, has_public_verdict())
-        .where(Job.edition_key.not_in({settings.edition_key} - {settings.board_edition_key}))
-        .order_by(Job.edition_key == settings.board_edition_key, Job.id)
-    )
-    verdicts = {submission: _verdict(models, rules) for submission, models in session.execute(results)}
+    verdicts = {submission: _verdict(models, rules) for submission, models in session.execute(results, values)}
 
     found, schedule = {}, rules.schedule
     for (student, extension), own in timings.items():
@@ -91,6 +80,27 @@ def histories(session: Session, only: int | None = None) -> dict[int, History]:
         }
         found[student] = History(offers[student], candidates)
     return found
+
+
+def is_concerned(student_id: SQLColumnExpression[int], everyone: bool) -> ColumnElement[bool]:
+    """For statements that are built once, as that takes longer than running them. They take the value `only`."""
+    return true() if everyone else student_id == bindparam("only")
+
+
+@cache
+def _queries(everyone: bool) -> tuple[Select[*tuple[Any, ...]], ...]:
+    theirs = is_concerned(Submission.student_id, everyone) & (Submission.source != Source.DRY_RUN)
+    timed = select(Student.id, Student.extension_until, *_TIMING).select_from(Submission).join(Student)
+    made = select(Submission.student_id, StoredOffer.act, Submission.id).select_from(StoredOffer).join(Submission)
+    # The board's edition has the last word. One that no board shows yet has none.
+    is_shown = Job.edition_key == bindparam("board")
+    scored = select(func.count()).where(StoredScore.walk_key == Job.public_walk_key).correlate(Job).scalar_subquery()
+    results = select(Job.submission_id, scored).join(Submission).where(theirs, has_public_verdict())
+    return (
+        timed.outerjoin(Attempt).where(theirs).order_by(Submission.id),
+        made.where(theirs).order_by(StoredOffer.id),
+        results.where(is_shown | (Job.edition_key != bindparam("current"))).order_by(is_shown, Job.id),
+    )
 
 
 def _verdict(scored: int, rules: Assignment) -> Verdict:

@@ -1,12 +1,14 @@
 """What follows from any change: the submission that counts, the edition on the board, and the jobs that are due."""
 
-from sqlalchemy import ColumnElement, func, select, true, update
-from sqlalchemy.orm import Session
+from functools import cache
 
-from grader.course.counting.offers import histories
-from grader.course.jobs.conditions import has_job, has_public_score, has_public_verdict, may_count, takes_learning_check
+from sqlalchemy import ColumnElement, Select, Update, bindparam, case, func, select, true, update
+from sqlalchemy.orm import Session, aliased
+
+from grader.course.counting.offers import histories, is_concerned
+from grader.course.jobs.conditions import has_job, has_public_score, has_public_verdict, is_wanted, may_count, takes_learning_check
 from grader.course.learning import has_learning_check
-from grader.course.store.schema import Entry, Exclusion, Job, JobState, Settings, Source, Submission, now
+from grader.course.store.schema import NEVER, Entry, Exclusion, Job, JobState, Settings, Source, Student, Submission, Urgency, now
 
 
 def recount(session: Session, settings: Settings, only: int | None) -> None:
@@ -14,7 +16,7 @@ def recount(session: Session, settings: Settings, only: int | None) -> None:
     if settings.board_edition_key != settings.edition_key and _is_whole(session, settings):
         settings.board_edition_key, only = settings.edition_key, None
         _enter(session, only)
-    _enqueue(session, settings, true() if only is None else Submission.student_id == only)
+    _enqueue(session, settings, only)
 
 
 def _enter(session: Session, only: int | None) -> None:
@@ -46,26 +48,52 @@ def _is_whole(session: Session, settings: Settings) -> bool:
     return session.scalar(lost.where(excluded.scalar_subquery() < len(settings.rules.models)).limit(1)) is None
 
 
-def _enqueue(session: Session, settings: Settings, among: ColumnElement[bool]) -> None:
-    current = Job.edition_key == settings.edition_key
-    due = may_count(Submission.id) | ((Submission.source != Source.STAFF) & ~has_job(has_public_verdict()))
-    is_finalist = may_count(Submission.id) & (Submission.source == Source.STAFF)
-    if settings.closed_at:
-        is_finalist |= Submission.id.in_(select(Entry.submission_id))
+def _enqueue(session: Session, settings: Settings, only: int | None) -> None:
+    is_closed = settings.closed_at is not None
+    new, updates = _queueing(only is None, is_closed, is_closed and has_learning_check(settings))
+    values = {"only": only, "current": settings.edition_key}
+    session.add_all(
+        Job(submission_id=submission, edition_key=settings.edition_key, state=JobState.QUEUED)
+        for submission in session.scalars(new, values).all()
+    )
+    session.flush()
+    for statement in updates:
+        session.connection().execute(statement, values | {"now": now()})
+
+
+@cache
+def _queueing(everyone: bool, is_closed: bool, checks_learning: bool) -> tuple[Select[int], list[Update]]:
+    """The submissions that lack a job, and what then brings the jobs up to date."""
+    among, entered = (is_concerned(table.student_id, everyone) for table in (Submission, Entry))
+    current, counts = Job.edition_key == bindparam("current"), may_count(Submission.id, entered)
+    due = counts | ((Submission.source != Source.STAFF) & ~has_job(has_public_verdict()))
+    is_finalist = counts & (Submission.source == Source.STAFF)
+    if is_closed:
+        is_finalist |= Submission.id.in_(select(Entry.submission_id).where(entered))
     else:
         due |= Submission.source == Source.UPLOAD  # A student picks among scores on the same days.
     new = select(Submission.id).where(among, due, Submission.archive.is_not(None), ~has_job(current))
-    session.add_all(
-        Job(submission_id=submission, edition_key=settings.edition_key, state=JobState.QUEUED)
-        for submission in session.scalars(new.order_by(Submission.id)).all()
-    )
 
-    promoted = Job.submission_id.in_(select(Submission.id).where(among, is_finalist))
-    jobs = update(Job).where(current, ~Job.with_private, promoted).execution_options(synchronize_session=False)
-    session.execute(jobs.filter_by(state=JobState.DONE).values(state=JobState.QUEUED, available_at=now(), faults=0))
-    session.execute(jobs.values(with_private=True))
-    if settings.closed_at and has_learning_check(settings):
-        theirs = Job.submission_id.in_(select(Submission.id).where(among))
-        owing = update(Job).where(current, theirs, takes_learning_check(), Job.learning_key.is_(None))
-        again = owing.filter_by(state=JobState.DONE).values(state=JobState.QUEUED, available_at=now(), faults=0)
-        session.execute(again.where(has_public_score()).execution_options(synchronize_session=False))
+    jobs = update(Job).where(Job.submission_id.in_(select(Submission.id).where(among)))
+    again = jobs.where(current, Job.state == JobState.DONE).values(state=JobState.QUEUED, available_at=bindparam("now"), faults=0)
+    promoted = ~Job.with_private & Job.submission_id.in_(select(Submission.id).where(among, is_finalist))
+    updates = [again.where(promoted), jobs.where(current, promoted).values(with_private=True)]
+    if checks_learning:
+        updates.append(again.where(takes_learning_check(), Job.learning_key.is_(None), has_public_score()))
+    return new.order_by(Submission.id), [*updates, _lining_up(jobs, entered)]
+
+
+def _lining_up(jobs: Update, entered: ColumnElement[bool]) -> Update:
+    """Nobody awaits an old upload that is only being rescored."""
+    earlier, counts = aliased(Job), may_count(Job.submission_id, entered)
+    was_done = select(earlier.id).where(earlier.submission_id == Job.submission_id, earlier.state == JobState.DONE)
+    urgency = case(
+        (Job.state.in_((JobState.DONE, JobState.ERROR)) | ~is_wanted(entered), None),
+        (~has_public_verdict() & (counts | ~was_done.correlate(Job).exists()), Urgency.AWAITED.value),
+        (counts, Urgency.COUNTS.value),
+        else_=Urgency.OLD_UPLOAD.value,
+    )
+    theirs = select(Student.served_at).join(Submission).where(Submission.id == Job.submission_id).correlate(Job)
+    served_at = func.coalesce(theirs.scalar_subquery(), NEVER)
+    is_stale = Job.urgency.is_distinct_from(urgency) | (Job.urgency.is_not(None) & (Job.served_at != served_at))
+    return jobs.where(is_stale).values(urgency=urgency, served_at=served_at)

@@ -5,7 +5,7 @@ from functools import cache
 from sqlalchemy import ColumnElement, SQLColumnExpression, or_, select
 from sqlalchemy.orm import aliased
 
-from grader.course.store.schema import Edition, Entry, Job, StoredPreparation, StoredScore, Student, Submission
+from grader.course.store.schema import Edition, Entry, Job, Settings, Source, StoredPreparation, StoredScore, Student, Submission
 
 
 def has_public_score() -> ColumnElement[bool]:
@@ -30,7 +30,8 @@ def has_final_verdict() -> ColumnElement[bool]:
 
 def takes_learning_check() -> ColumnElement[bool]:
     """In a closed course that has one."""
-    return Job.submission_id.in_(select(Entry.submission_id).join(Student).where(~Student.is_reference))
+    entry = select(Entry.student_id).join(Student).where(Entry.submission_id == Job.submission_id)
+    return entry.where(~Student.is_reference).correlate(Job).exists()
 
 
 def has_job(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -38,7 +39,16 @@ def has_job(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     return select(Job.id).where(Job.submission_id == Submission.id, *conditions).correlate(Submission).exists()
 
 
-def may_count(submission_id: SQLColumnExpression[int]) -> ColumnElement[bool]:
-    """It counts, or will if it gets its scores."""
-    contenders = select(Entry.contender_id).where(Entry.contender_id.is_not(None))
-    return submission_id.in_(select(Entry.submission_id)) | submission_id.in_(contenders)
+def may_count(submission_id: SQLColumnExpression[int], *among: ColumnElement[bool]) -> ColumnElement[bool]:
+    """It counts, or will if it gets its scores. Conditions on the entry spare PostgreSQL reading them all."""
+    counted = select(Entry.submission_id).where(*among)
+    contenders = select(Entry.contender_id).where(Entry.contender_id.is_not(None), *among)
+    return submission_id.in_(counted) | submission_id.in_(contenders)
+
+
+def is_wanted(*among: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Jobs of a replaced zip or an old edition are left as they are, until that zip or edition is current again."""
+    own = aliased(Submission)
+    source = select(own.source).where(own.id == Job.submission_id).correlate(Job).scalar_subquery()
+    is_current = Job.edition_key == select(Settings.edition_key).scalar_subquery()
+    return is_current & (may_count(Job.submission_id, *among) | (source != Source.STAFF))

@@ -6,16 +6,15 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, case, func, select, true, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, bindparam, case, func, select, true, update
+from sqlalchemy.orm import Session
 
 from grader.course.changes import GRADER, Change, changing
-from grader.course.jobs.conditions import has_final_verdict, has_public_verdict, may_count
+from grader.course.jobs.conditions import has_final_verdict, has_public_verdict, is_wanted
 from grader.course.store.database import Database
-from grader.course.store.schema import Entry, Job, JobState, Settings, Source, Student, Submission, now
+from grader.course.store.schema import Entry, Job, JobState, Student, Submission, Urgency, now
 from grader.results import Stage
 
 LEASE = timedelta(seconds=30)
@@ -25,6 +24,23 @@ TAKEOVERS = 10
 """Deaths of a worker in one step. Most are no fault of the job, such as a kill of the whole grader."""
 FIRST_REST = timedelta(minutes=5)
 LONGEST_REST = timedelta(hours=6)
+
+_AWAITED = Job.urgency == Urgency.AWAITED.value
+_UNFINISHED = select(func.count()).where(Job.urgency >= Urgency.AWAITED.value)
+_BUSY = select(Submission.student_id).join(Job).where(Job.state == JobState.RUNNING, Job.available_at > bindparam("now"))
+# A student's private days never hold up their upload, or the wait could tell them of the private prices.
+_HAS_TURN = Submission.student_id.not_in(_BUSY.where(_AWAITED | ~Job.with_private).correlate(None)) & (
+    _AWAITED | Submission.student_id.not_in(_BUSY.correlate(None))
+)
+_NEXT = (
+    select(Job, Student)
+    .join(Submission, Submission.id == Job.submission_id)
+    .join(Student)
+    .where(Job.urgency >= Urgency.AWAITED.value, Job.available_at <= bindparam("now"), _HAS_TURN)
+    .order_by(Job.urgency, Job.served_at, Job.id)
+    .limit(1)
+    .with_for_update(skip_locked=True, key_share=True, of=(Job, Student))
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +64,7 @@ def retry_rested_errors(database: Database) -> None:
 
 
 def _queue_errors(database: Database, which: ColumnElement[bool], **columns: Any) -> None:
-    in_error = _wanted() & (Job.state == JobState.ERROR) & which
+    in_error = is_wanted() & (Job.state == JobState.ERROR) & which
     with database.reading() as session:
         if session.scalar(select(Job.id).where(in_error).limit(1)) is None:
             return
@@ -60,7 +76,7 @@ def uncounted_errors(database: Database) -> list[tuple[str, str]]:
     """The student and the fault of each upload or dry run in error that the class's report leaves out."""
     in_error = (
         select(Job)
-        .where(_wanted(), Job.submission_id.not_in(select(Entry.submission_id)), Job.state == JobState.ERROR)
+        .where(is_wanted(), Job.submission_id.not_in(select(Entry.submission_id)), Job.state == JobState.ERROR)
         .order_by(Job.id)
     )
     with database.reading() as session:
@@ -69,7 +85,7 @@ def uncounted_errors(database: Database) -> list[tuple[str, str]]:
 
 def unfinished(database: Database) -> int:
     with database.reading() as session:
-        return session.scalars(select(func.count(Job.id)).where(_open())).one()
+        return session.scalars(_UNFINISHED).one()
 
 
 def claim(database: Database) -> Lease | None:
@@ -90,24 +106,19 @@ def claim(database: Database) -> Lease | None:
 def _claim(database: Database) -> tuple[Lease, int] | None:
     """Also how many workers have died on it, if one has just done so."""
     with database.writing() as session:
-        due = (
-            select(Job, Student, _awaited())
-            .join(Submission, Submission.id == Job.submission_id)
-            .join(Student)
-            .where(_open(), Job.available_at <= now(), _students_turn(session))
-            .order_by(_awaited().desc(), (_awaited() | _counts()).desc(), Student.served_at.nulls_first(), Job.id)
-            .limit(1)
-            .with_for_update(skip_locked=True, key_share=True, of=(Job, Student))
-        )
-        if (row := session.execute(due).first()) is None:
+        if (row := session.execute(_NEXT, {"now": now()}).first()) is None:
             return None
-        job, student, awaited = row
+        job, student = row
         is_takeover = job.state == JobState.RUNNING
         job.takeovers += is_takeover
         job.state, job.lease, job.available_at = JobState.RUNNING, secrets.token_hex(16), now() + LEASE
         job.stage = Stage.STARTING.value
-        if awaited:
+        if job.urgency == Urgency.AWAITED:
             student.served_at = now()
+            # It never waits, so it cannot deadlock with a recount. The next one mends a job that it skips.
+            theirs = select(Job.id).join(Submission).where(Submission.student_id == student.id)
+            free = Job.id.in_(theirs.with_for_update(skip_locked=True, key_share=True, of=Job).correlate(None))
+            session.connection().execute(update(Job).where(free).values(served_at=student.served_at))
         return Lease(job.id, job.lease), job.takeovers * is_takeover
 
 
@@ -122,11 +133,10 @@ def changing_job(database: Database, lease: Lease) -> Iterator[tuple[Change, Job
 def position(session: Session, job: Job) -> int | None:
     """1 for the next to start. Private work has no part in it."""
     waiting = session.execute(
-        select(Job.id, Student.id)
-        .join(Submission, Submission.id == Job.submission_id)
-        .join(Student)
-        .where(_open(), _awaited(), (Job.state == JobState.QUEUED) | (Job.available_at <= now()))
-        .order_by(Student.served_at.nulls_first(), Job.id)
+        select(Job.id, Submission.student_id)
+        .join(Submission)
+        .where(_AWAITED, (Job.state == JobState.QUEUED) | (Job.available_at <= now()))
+        .order_by(Job.served_at, Job.id)
     )
     turns: Counter[int] = Counter()
     rounds = {}
@@ -137,9 +147,13 @@ def position(session: Session, job: Job) -> int | None:
 
 
 def renew(database: Database, leases: Collection[Lease]) -> set[Lease]:
-    """Returns the leases that were lost."""
-    with database.writing() as session:
-        return {lease for lease in leases if not _change(session, lease, available_at=now() + LEASE)}
+    """Returns the leases that were lost. It locks one job at a time, so it cannot deadlock with a recount."""
+    lost = set()
+    for lease in leases:
+        with database.writing() as session:
+            if not _change(session, lease, available_at=now() + LEASE):
+                lost.add(lease)
+    return lost
 
 
 def record(session: Session, lease: Lease, **columns: Any) -> None:
@@ -193,38 +207,6 @@ def _rest(faults: int, takeovers: int) -> timedelta:
 
 
 def _change(session: Session, held: Lease, /, **columns: Any) -> bool:
-    statement = update(Job).where(Job.id == held.job_id, Job.lease == held.token).values(columns).returning(Job.id)
-    return session.scalar(statement) is not None
-
-
-# Building a condition takes longer than running it, and a worker asks several times a second.
-@cache
-def _wanted() -> ColumnElement[bool]:
-    """Jobs of a replaced zip or an old edition are left as they are, until that zip or edition is current again."""
-    own = aliased(Submission)
-    from_the_web = select(own.id).where(own.id == Job.submission_id, own.source != Source.STAFF).correlate(Job).exists()
-    return Job.edition_key.in_(select(Settings.edition_key)) & (_counts() | from_the_web)
-
-
-def _counts() -> ColumnElement[bool]:
-    return may_count(Job.submission_id)
-
-
-@cache
-def _awaited() -> ColumnElement[bool]:
-    """A student or the board waits for its public verdict. Not so for an old upload that is only being rescored."""
-    earlier = aliased(Job)
-    was_done = select(earlier.id).where(earlier.submission_id == Job.submission_id, earlier.state == JobState.DONE)
-    return ~has_public_verdict() & (_counts() | ~was_done.correlate(Job).exists())
-
-
-def _students_turn(session: Session) -> ColumnElement[bool]:
-    """A student's private days never hold up their upload, or the wait could tell them of the private prices."""
-    running = select(Submission.student_id).join(Job).where(Job.state == JobState.RUNNING, Job.available_at > now())
-    busy = session.scalars(running).all()
-    busy_in_public = session.scalars(running.where(_awaited() | ~Job.with_private)).all()
-    return Student.id.not_in(busy_in_public) & (_awaited() | Student.id.not_in(busy))
-
-
-def _open() -> ColumnElement[bool]:
-    return and_(Job.state.in_((JobState.QUEUED, JobState.RUNNING)), _wanted())
+    session.flush()
+    statement = update(Job).where(Job.id == held.job_id, Job.lease == held.token).values(columns)
+    return session.connection().execute(statement).rowcount > 0

@@ -11,10 +11,7 @@ from pathlib import Path
 from sqlite3 import Connection as SQLiteConnection
 from typing import IO, Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event, func, literal_column, select
+from sqlalchemy import URL, Connection, create_engine, event, func, inspect, literal_column, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
@@ -25,6 +22,8 @@ from grader.errors import InputError
 
 DISK_FULL = "The disk that holds the course is full. Nothing stored is lost. Free some space, and grading can carry on."
 
+REVISION = "0002"
+"""The last migration."""
 _BUSY_SECONDS = 60
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals.
 
@@ -48,10 +47,22 @@ class Database:
     @classmethod
     def at(cls, path: Path) -> "Database":
         database = cls(URL.create("sqlite", database=str(path.resolve())))
-        database.migrate()
+        # Loading and running the migrations would take longer than most commands do.
+        with database._writer.begin() as connection:
+            if not inspect(connection).get_table_names():
+                Base.metadata.create_all(connection, checkfirst=False)
+                connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+                connection.execute(text("INSERT INTO alembic_version VALUES (:it)"), {"it": REVISION})
+            revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        if revision != REVISION:
+            database.migrate()
         return database
 
     def migrate(self, revision: str = "head") -> None:
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
         config = Config()
         config.set_main_option("script_location", "grader.course.store:migrations")
         with _MIGRATING, self._writer.begin() as connection:

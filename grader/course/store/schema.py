@@ -1,7 +1,7 @@
 """The schema. Results are keyed by a hash of all that produced them and never change; a job points at its results."""
 
 from datetime import UTC, datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any
 
 from sqlalchemy import (
@@ -11,6 +11,7 @@ from sqlalchemy import (
     Double,
     Enum,
     ForeignKey,
+    Index,
     LargeBinary,
     MetaData,
     String,
@@ -27,6 +28,8 @@ MarkItem = str
 """`report`, `total` or a model's name."""
 HASH = String(64)
 WORD = String(16)
+NEVER = datetime(1970, 1, 1)
+"""In place of null, which SQLite's indexes put first and PostgreSQL's last."""
 
 
 class JobState(StrEnum):
@@ -34,6 +37,13 @@ class JobState(StrEnum):
     RUNNING = "running"
     DONE = "done"
     ERROR = "error"
+
+
+class Urgency(IntEnum):
+    AWAITED = 0
+    """A student or the board waits for its public verdict."""
+    COUNTS = 1
+    OLD_UPLOAD = 2
 
 
 class Source(StrEnum):
@@ -354,7 +364,7 @@ class Job(Base):
     """Grading one submission under one edition. Only the holder of `lease` may change a running job."""
 
     __tablename__ = "jobs"
-    __table_args__ = (UniqueConstraint("submission_id", "edition_key"),)
+    __table_args__ = (UniqueConstraint("submission_id", "edition_key"), Index(None, "urgency", "served_at", "id"))
     id: Mapped[int] = mapped_column(primary_key=True)
     submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"))
     edition_key: Mapped[str] = mapped_column(ForeignKey("editions.key"))
@@ -362,6 +372,10 @@ class Job(Base):
     lease: Mapped[str | None] = mapped_column(HASH)
     available_at: Mapped[datetime] = mapped_column(default=now)
     """When a queued job may start, a running job's lease ends, or a job in error is tried again."""
+    urgency: Mapped[int | None]
+    """An `Urgency` while it is to be worked on. Only the recount writes it."""
+    served_at: Mapped[datetime] = mapped_column(default=NEVER)
+    """A copy of its student's, so that one index holds the order of the queue."""
     faults: Mapped[int] = mapped_column(default=0)
     last_fault: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
     """For the TA alone: it may quote a sandbox that saw hidden data."""

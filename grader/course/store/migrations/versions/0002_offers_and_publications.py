@@ -96,11 +96,14 @@ def _alter_tables() -> None:
     op.add_column("submissions", sa.Column("days_late", sa.Integer()))
     op.add_column("submissions", sa.Column("replaces", sa.Integer()))
     with op.batch_alter_table("jobs") as jobs:
+        jobs.add_column(sa.Column("urgency", sa.Integer()))
+        jobs.add_column(sa.Column("served_at", sa.DateTime(), nullable=False, server_default="1970-01-01 00:00:00"))
         jobs.add_column(sa.Column("tried_key", _HASH))
         jobs.add_column(sa.Column("ships_prices", _WORD))
         jobs.add_column(sa.Column("learning_key", _HASH))
         jobs.create_foreign_key("fk_jobs_learning_key", "learning_checks", ["learning_key"], ["key"])
     op.create_index("ix_submissions_needs_preview", "submissions", ["needs_preview"])
+    op.create_index("ix_jobs_urgency_served_at_id", "jobs", ["urgency", "served_at", "id"])
     op.create_index("ix_jobs_public_walk_key", "jobs", ["public_walk_key"])
     for name in ("offered_at", "picked_at", "run"):
         op.drop_column("submissions", name)
