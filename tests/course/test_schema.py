@@ -13,7 +13,8 @@ from grader.errors import InputError
 from tests.course.support import grade, hand_in
 
 
-def test_the_migrations_build_the_models_as_a_new_course_has_them(course, tmp_path):
+def test_the_migrations_build_the_models(course, tmp_path):
+    """A new course on SQLite is built from the models, so another database takes the migrations."""
     migrated = Database(f"sqlite:///{tmp_path}/migrated.db")
     migrated.migrate()
     for database in migrated, course.database:
