@@ -1,9 +1,14 @@
+import gc
 import os
 
 import pytest
 
 from grader.errors import Fault
 from grader.sandbox import open_backend
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection goes through all that the suite imports.
 
 
 @pytest.fixture(scope="session")

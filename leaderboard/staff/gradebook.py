@@ -4,6 +4,7 @@ import base64
 from functools import partial
 
 from flask import Response, g, render_template, request
+from markupsafe import Markup
 
 from grader.course.grades import exports, mark_import
 from grader.course.snapshot import grades as gradebook
@@ -15,7 +16,11 @@ from leaderboard.staff.previews import preview_or_confirm
 
 @pages.get("/grades")
 def grades() -> str:
-    return render_template("staff/grades.html", book=gradebook(auth.database()), **g.shown)
+    database = auth.database()
+    table = database.cache.get(
+        "grade table", lambda _: Markup(render_template("staff/grade_table.html", book=gradebook(database)))
+    )
+    return render_template("staff/grades.html", book=gradebook(database), table=table, **g.shown)
 
 
 @pages.get("/grades.csv")

@@ -21,21 +21,24 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from datetime import UTC
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
+from statistics import median
 
 import requests
 from sqlalchemy import select
 
 from grader.course.folder import Course
+from grader.course.grades.marks import set_mark
 from grader.course.snapshot import public_board
 from grader.course.store.schema import Job, StoredScore, StoredWalk, Student, Submission, now
 from grader.course.students import links
+from leaderboard import create_app
 from tests.benchmark.board_course import large_course
 from tests.benchmark.board_readers import read
 from tests.benchmark.table import Row
 from tests.course.support import scripted_zip
-from tests.leaderboard.support import hidden_fields
+from tests.leaderboard.support import hidden_fields, signed_in
 
 STATIC = "/static/style.css"
 LAG_SECONDS = 8
@@ -50,6 +53,7 @@ def rows(students=1000, uploads_each=20, readers=50, seconds=15):
             small = _first_board_seconds(course)
         with large_course(Path(scratch, "large"), students, uploads_each) as course:
             large = _first_board_seconds(course)
+            yield from _grades_page(course, students)
             tokens = [
                 links.issue(course.database, 1 + index, "benchmark") for index in range(min(students, 2 * readers))
             ]
@@ -81,6 +85,22 @@ def _crowds(course, port, people, students, readers, seconds):
             _check(board, students, names, scores)
             work = f"The board of {students:,} students, {state}: 95th percentile of {readers} {who}"
             yield Row(work, board.milliseconds(95), "A static page", static.milliseconds(95), 3, "ms")
+
+
+def _grades_page(course, students):
+    ta = signed_in(create_app(course.database, course), links.issue(course.database, None, "benchmark", "TA"))
+    reasons = map(str, count())
+
+    def milliseconds(path, after_a_write):
+        if after_a_write:
+            set_mark(course.database, 1, "report", 1, next(reasons), "benchmark")
+        start = time.process_time()
+        assert ta.get(path, headers={"Accept-Encoding": "gzip"}).status_code == 200
+        return 1000 * (time.process_time() - start)
+
+    for state, after_a_write in (("unchanged", False), ("right after a mark is saved", True)):
+        grades, board = (median(milliseconds(path, after_a_write) for _ in range(9)) for path in ("/staff/grades", "/"))
+        yield Row(f"/staff/grades with {students:,} students, {state}", grades, "The board", board, 3, "ms")
 
 
 def _scores_since(course, began):

@@ -70,16 +70,27 @@ def grade(course, cores=2, scripted=False):
     students = len(list((course / INBOX).iterdir()))
     print(f"Grading {students} zips, with {cores} of the cores.", file=sys.stderr)
     program = _SCRIPTED * scripted + _GRADER
-    seconds, done = timed(
-        [*on_cores(cores), sys.executable, "-c", program, "grade", "--course", course, "--json"],
-        cwd=Path(__file__).parents[2],
-        # Docker's containers would not keep to the cores that the grader is given.
-        env=os.environ | {"GRADER_SANDBOX": "bubblewrap"},
-    )
+    seconds, done = _run(program, cores, "grade", "--course", course, "--json")
     results = json.loads(done.stdout)
     assert [result["status"] for result in results] == ["graded"] * students, results
     assert "reference solution's status" not in done.stderr, done.stderr
     return Run(seconds, int(done.stderr.split()[-1]) / 1024, results, done.stderr)
+
+
+def close(course):
+    """The seconds that it takes. Raises unless it had something to do."""
+    seconds, done = _run(_GRADER, 2, "close", "--course", course)
+    assert "Grading" in done.stderr, done.stderr
+    return seconds
+
+
+def _run(program, cores, *arguments):
+    return timed(
+        [*on_cores(cores), sys.executable, "-c", program, *arguments],
+        cwd=Path(__file__).parents[2],
+        # Docker's containers would not keep to the cores that the grader is given.
+        env=os.environ | {"GRADER_SANDBOX": "bubblewrap"},
+    )
 
 
 @contextmanager

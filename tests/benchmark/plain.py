@@ -72,7 +72,7 @@ def test_losses(env):
 
 def rows(students=20, part_rows=PART_ROWS, times=10):
     sources = {f"s{number}": f"# s{number}\n{BOOSTED}" for number in range(1, students + 1)}
-    with _course(sources, part_rows, HORIZON) as course:
+    with series_course(sources, part_rows, HORIZON) as course:
         ours = grade(course)
     series = _series(part_rows)
     parts = {"train.csv": series[:TRAINING_ROWS], "hidden.csv": series[TRAINING_ROWS:]}
@@ -83,7 +83,7 @@ def rows(students=20, part_rows=PART_ROWS, times=10):
 
     runs = []
     for length in (part_rows, times * part_rows):
-        with _course({"s1": LAST_VALUE}, length, horizon=1) as course:
+        with series_course({"s1": LAST_VALUE}, length, horizon=1) as course:
             runs.append(grade(course))
     name = f"The plain contract on {2 * times * part_rows:,} hidden rows, one at a time"
     yield from growth_rows(name, runs[1], f"On {2 * part_rows:,}", runs[0])
@@ -102,13 +102,13 @@ def _series(part_rows):
 
 
 @contextmanager
-def _course(sources, part_rows, horizon):
+def series_course(sources, part_rows, horizon):
     """Its reference solution is graded, and the students' notebooks are waiting."""
     with tempfile.TemporaryDirectory() as folder:
         file, course = Path(folder, "series.csv"), Path(folder, "course")
         _series(part_rows).to_csv(file, index=False)
         options = f"--time time --target load --known holiday --metric mae --name hw4 --horizon {horizon}".split()
-        (reference := Path(folder, "reference.py")).write_text(next(iter(sources.values())))
+        (reference := Path(folder, "reference.py")).write_text(next(iter(sources.values()), BOOSTED))
         options += ["--reference", reference, "--public-steps", str(part_rows), "--private-steps", str(part_rows)]
         timed([sys.executable, "-m", "grader.cli", "init", course, "--series", file, *options])
         grade(course)

@@ -11,17 +11,20 @@ class Row:
     figure: float
     beside: str
     baseline: float
-    target: float
+    target: float | None = None
     unit: str = "s"
     faster: bool = False
     """Whether the target is how many times faster the work is, and not how many times as much it may take."""
 
     def __str__(self):
         ratio = self.baseline / self.figure if self.faster else self.figure / self.baseline
-        met = ratio >= self.target if self.faster else ratio <= self.target
         figure, baseline = (f"{_digits(value)} {self.unit}" for value in (self.figure, self.baseline))
-        shown, target = _digits(ratio) + " times faster" * self.faster, f"{'≥' if self.faster else '≤'} {self.target:g}"
-        cells = [self.work, figure, self.beside, baseline, shown, target, "yes" if met else "**no**"]
+        cells = [self.work, figure, self.beside, baseline, _digits(ratio) + " times faster" * self.faster]
+        if self.target is None:
+            cells += ["", ""]
+        else:
+            met = ratio >= self.target if self.faster else ratio <= self.target
+            cells += [f"{'≥' if self.faster else '≤'} {self.target:g}", "yes" if met else "**no**"]
         return f"| {' | '.join(cells)} |"
 
 

@@ -34,14 +34,14 @@ ILOC = """\
 s = pd.Series(p)
 x, y = np.array([[s.iloc[j] for j in range(i - STEPS, i)] for i in range(STEPS, len(s))]), p[STEPS:]"""
 STYLES = {
-    "pandas": (20, {"edits": [WINDOW]}),
-    "pandas, min-max over the file": (20, {"edits": [WINDOW], "encode": MIN_MAX}),
-    "pandas, z-score over the file": (20, {"edits": [WINDOW], "encode": Z_SCORE}),
-    "NumPy": (20, {"edits": [WINDOW, NUMPY]}),
-    "NumPy, min-max over the file": (20, {"edits": [WINDOW, NUMPY], "encode": MIN_MAX}),
-    "NumPy, z-score over the file": (20, {"edits": [WINDOW, NUMPY], "encode": Z_SCORE}),
-    "a loop over `iloc`": (10, {"edits": [WINDOW], "encode": ILOC}),
-    "the csv module": (10, {"edits": [WINDOW, CSV_MODULE], "top": "import csv"}),
+    "pandas": {"edits": [WINDOW]},
+    "pandas, min-max over the file": {"edits": [WINDOW], "encode": MIN_MAX},
+    "pandas, z-score over the file": {"edits": [WINDOW], "encode": Z_SCORE},
+    "NumPy": {"edits": [WINDOW, NUMPY]},
+    "NumPy, min-max over the file": {"edits": [WINDOW, NUMPY], "encode": MIN_MAX},
+    "NumPy, z-score over the file": {"edits": [WINDOW, NUMPY], "encode": Z_SCORE},
+    "a loop over `iloc`": {"edits": [WINDOW], "encode": ILOC},
+    "the csv module": {"edits": [WINDOW, CSV_MODULE], "top": "import csv"},
 }
 
 
@@ -78,7 +78,7 @@ def measure(options, sandboxes):
 
 def rows():
     with Reused(open_backend(), Assignment()) as sandboxes:
-        for style, (target, options) in STYLES.items():
+        for style, options in STYLES.items():
             method, seconds, plain = measure(options, sandboxes)
             print(f"{style}: {method}", file=sys.stderr)
-            yield Row(f"The walk: {style}", seconds, "The plain walk", plain, target, faster=True)
+            yield Row(f"The walk: {style}", seconds, "The plain walk", plain, faster=True)

@@ -6,8 +6,10 @@ import zipfile
 import zlib
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from sqlalchemy import event
 
 from grader.assignment import Assignment
 from grader.cli import serving, worker_process
@@ -39,13 +41,18 @@ STAFF_NOTE = "raised with the hidden price 123.45"
 REFERENCE_RATIOS = {"MLP": [1.01, 1.01], "LSTM": [1.01, 1.01]}
 
 
+@cache
 def prices(seed=1, private_days=1, with_pattern=False):
     return simulate_prices(seed, 4, 1, private_days, with_pattern)
 
 
 def new_course(folder, rules=STORED_RULES, **options):
     create_course(folder, Homework.of(prices(**options), rules))
-    return Course(folder)
+    course = Course(folder)
+    # Waiting for the disk guards only against a power cut. Closing makes the next connection a new one.
+    event.listen(course.database.engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=OFF"))
+    course.database.close()
+    return course
 
 
 def replace_hidden(course, hidden):

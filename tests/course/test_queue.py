@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import event, select, update
 
 from grader.course.folder import Course
 from grader.course.jobs import queue
@@ -15,7 +15,7 @@ from grader.course.jobs.loop import work_off
 from grader.course.staff.reports import as_json
 from grader.course.store.schema import Job, now
 from grader.errors import Fault
-from tests.course.support import enqueue, grade, hand_in, reports, upload, view, work
+from tests.course.support import enqueue, grade, hand_in, new_course, reports, upload, view, work
 
 
 def raising(error, times=99):
@@ -183,3 +183,20 @@ def test_two_graders_at_once_do_each_step_once(course, scripted):
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(run, range(2))) == [["graded"] * 12] * 2
     assert Counter(Counter(scripted.calls).values()) == {1: 13 * 4}
+
+
+def test_the_databases_work_for_one_job_does_not_grow_with_the_class(tmp_path, scripted):
+    def work_for_one_job(students):
+        with new_course(tmp_path / str(students)) as course:
+            enqueue(course, *(hand_in(course, f"r{number}") for number in range(students)))
+            steps = []
+            course.database.close()
+            event.listen(
+                course.database.engine, "connect", lambda it, _: it.set_progress_handler(lambda: steps.append(1), 1)
+            )
+            lease = queue.claim(course.database)
+            Grading(course.database, lease, None, lambda *_: None).run()
+            queue.finish(course.database, lease)
+            return len(steps)
+
+    assert work_for_one_job(40) < 1.02 * work_for_one_job(4)

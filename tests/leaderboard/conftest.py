@@ -5,6 +5,7 @@ import shutil
 import socket
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import sync_playwright
 
 from leaderboard import create_app
@@ -15,8 +16,10 @@ __all__ = ["course", "scripted"]
 
 
 @pytest.fixture
-def app(course):
-    return create_app(course.database, course)
+def app(course, tmp_path_factory):
+    app = create_app(course.database, course)
+    app.jinja_env.bytecode_cache = FileSystemBytecodeCache(tmp_path_factory.getbasetemp())
+    return app
 
 
 @pytest.fixture

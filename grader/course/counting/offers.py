@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from datetime import datetime
-
 from functools import cache
 from typing import Any
 

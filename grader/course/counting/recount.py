@@ -6,9 +6,28 @@ from sqlalchemy import ColumnElement, Select, Update, bindparam, case, func, sel
 from sqlalchemy.orm import Session, aliased
 
 from grader.course.counting.offers import histories, is_concerned
-from grader.course.jobs.conditions import has_job, has_public_score, has_public_verdict, is_wanted, may_count, takes_learning_check
+from grader.course.jobs.conditions import (
+    has_job,
+    has_public_score,
+    has_public_verdict,
+    is_wanted,
+    may_count,
+    takes_learning_check,
+)
 from grader.course.learning import has_learning_check
-from grader.course.store.schema import NEVER, Entry, Exclusion, Job, JobState, Settings, Source, Student, Submission, Urgency, now
+from grader.course.store.schema import (
+    NEVER,
+    Entry,
+    Exclusion,
+    Job,
+    JobState,
+    Settings,
+    Source,
+    Student,
+    Submission,
+    Urgency,
+    now,
+)
 
 
 def recount(session: Session, settings: Settings, only: int | None) -> None:
@@ -75,7 +94,9 @@ def _queueing(everyone: bool, is_closed: bool, checks_learning: bool) -> tuple[S
     new = select(Submission.id).where(among, due, Submission.archive.is_not(None), ~has_job(current))
 
     jobs = update(Job).where(Job.submission_id.in_(select(Submission.id).where(among)))
-    again = jobs.where(current, Job.state == JobState.DONE).values(state=JobState.QUEUED, available_at=bindparam("now"), faults=0)
+    again = jobs.where(current, Job.state == JobState.DONE).values(
+        state=JobState.QUEUED, available_at=bindparam("now"), faults=0
+    )
     promoted = ~Job.with_private & Job.submission_id.in_(select(Submission.id).where(among, is_finalist))
     updates = [again.where(promoted), jobs.where(current, promoted).values(with_private=True)]
     if checks_learning:

@@ -5,7 +5,17 @@ from functools import cache
 from sqlalchemy import ColumnElement, SQLColumnExpression, or_, select
 from sqlalchemy.orm import aliased
 
-from grader.course.store.schema import Edition, Entry, Job, Settings, Source, StoredPreparation, StoredScore, Student, Submission
+from grader.course.store.schema import (
+    Edition,
+    Entry,
+    Job,
+    Settings,
+    Source,
+    StoredPreparation,
+    StoredScore,
+    Student,
+    Submission,
+)
 
 
 def has_public_score() -> ColumnElement[bool]:

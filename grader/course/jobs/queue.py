@@ -27,7 +27,9 @@ LONGEST_REST = timedelta(hours=6)
 
 _AWAITED = Job.urgency == Urgency.AWAITED.value
 _UNFINISHED = select(func.count()).where(Job.urgency >= Urgency.AWAITED.value)
-_BUSY = select(Submission.student_id).join(Job).where(Job.state == JobState.RUNNING, Job.available_at > bindparam("now"))
+_BUSY = (
+    select(Submission.student_id).join(Job).where(Job.state == JobState.RUNNING, Job.available_at > bindparam("now"))
+)
 # A student's private days never hold up their upload, or the wait could tell them of the private prices.
 _HAS_TURN = Submission.student_id.not_in(_BUSY.where(_AWAITED | ~Job.with_private).correlate(None)) & (
     _AWAITED | Submission.student_id.not_in(_BUSY.correlate(None))

@@ -133,19 +133,7 @@ class Homework(Task):
         return kit.kit_files(self.assignment, self.training, self.simulated, student)
 
     def reference(self) -> bytes:
-        files, _ = unpack(zip_folder(shipped.solution("hand_in")), Limits())
-        name = self.assignment.hand_in.name
-
-        def renamed(text: bytes) -> bytes:
-            for ours, theirs in ("hw4", name), ("HW4", name.upper()):
-                text = text.replace(f"{ours}_reference".encode(), f"{theirs}_reference".encode())
-            return text
-
-        # A PDF counts its own bytes.
-        return zip_members(
-            (renamed(path.encode()).decode(), content if path.endswith(".pdf") else renamed(content))
-            for path, content in files.items()
-        )
+        return _reference(self.assignment.hand_in.name)
 
     @classmethod
     def stand_in(cls, assignment: Assignment) -> Self:
@@ -165,3 +153,19 @@ class Homework(Task):
     def _days(self, role: Role) -> tuple[Day, ...]:
         days: tuple[Day, ...] = self.training.days if role == "training" else getattr(self.hidden, role)
         return days
+
+
+@lru_cache(2)
+def _reference(name: str) -> bytes:
+    files, _ = unpack(zip_folder(shipped.solution("hand_in")), Limits())
+
+    def renamed(text: bytes) -> bytes:
+        for ours, theirs in ("hw4", name), ("HW4", name.upper()):
+            text = text.replace(f"{ours}_reference".encode(), f"{theirs}_reference".encode())
+        return text
+
+    # A PDF counts its own bytes.
+    return zip_members(
+        (renamed(path.encode()).decode(), content if path.endswith(".pdf") else renamed(content))
+        for path, content in files.items()
+    )
