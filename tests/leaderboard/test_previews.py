@@ -73,3 +73,4 @@ def test_every_staff_page_stands_once_a_published_student_is_removed(app, course
     ta = signed_in(app, links.issue(course.database, None, "test", "Ann"))
     for path in "", "roster", "grades", "marking", f"students/{removed}":
         assert ta.get(f"/staff/{path}", follow_redirects=True).status_code == 200, path
+    assert "Removed from the roster" in ta.get(f"/staff/students/{removed}").text
