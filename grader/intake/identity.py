@@ -136,6 +136,8 @@ def _ids_in_files(files: dict[str, bytes], rules: Assignment, in_name: str | Non
         demo = re.compile(rf"def\s+{prefix}_(\w{{1,40}}?)_demo\b".encode())
         ids = {found for content in code.values() for name in demo.findall(content) if (found := _as_id(name.decode()))}
         ids = ids | named(path for path, content in code.items() if b"demo" in content) or documents
+        # A function's name spells the ID's hyphens as underscores.
+        ids -= {it.replace("-", "_") for it in (*ids, in_name or "") if "-" in it}
     # A draft such as hw4_alice_old.ipynb is no second person.
     return {found for found in ids if not any(found[: joint.start()] in ids for joint in re.finditer("[_-]", found))}
 

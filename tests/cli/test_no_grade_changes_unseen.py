@@ -364,7 +364,7 @@ def test_a_score_that_is_lost_in_another_edition_is_no_zero(
         replace_hidden(course, prices(private_days=2).hidden)
         ta("grade")
     assert "No score, perhaps by our fault: r1, r2" in ta("publish", "--yes")
-    assert "The MLP had a score on other days or by other rules" in ta("grades", "r1")
+    assert "The MLP had a score on other data or by other rules" in ta("grades", "r1")
     ta("exclude", "r1", "--model", "MLP", "--reason", "It crashes.")
     ta("publish", "--yes")
     assert totals() == {"r1": 60, "r2": None, "r3": None}

@@ -13,10 +13,11 @@ import pytest
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course.folder import Course
+from grader.course.folder import Course, create_course
 from grader.course.students import links
 from grader.errors import InputError
 from grader.files.zip_writing import zipped
+from grader.presets import demos
 from leaderboard import create_app
 from tests.course.support import edit_rules, student_id
 from tests.leaderboard.support import signed_in
@@ -187,3 +188,14 @@ def test_the_homework_takes_another_number_and_no_report(tmp_path):
         rules = opened.sync()
     assert (rules.title, rules.hand_in.required) == ("Homework 3: forecasting AAPL", ())
     assert rules.model_points == {"MLP": 50, "LSTM": 50}
+
+
+@pytest.mark.slow
+def test_the_second_demos_class_spreads_out_by_skill(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADER_SANDBOX", "bubblewrap")
+    monkeypatch.setattr(demos.secrets, "randbits", lambda _: 1)
+    create_course(tmp_path, task := demos.demand())
+    *scored, failed = json.loads(run("grade", *demos.sample_class(task.assignment), "--course", tmp_path, "--json"))
+    errors = [entry["models"]["Model"]["private_mae"] for entry in scored]
+    assert (len(errors), errors, failed["status"]) == (4, sorted(errors), "failed")
+    assert not any(entry["models"]["Model"]["held"] for entry in scored)

@@ -53,7 +53,7 @@ def test_the_wheel_holds_what_the_grader_reads_and_no_more(tmp_path):
         archive.extractall(tmp_path / "site")
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
     wanted = files_under(ROOT / "grader") | files_under(ROOT / "leaderboard")
-    for handin in (REFERENCE, *SAMPLE_CLASS.glob("*/hw4_*")):
+    for handin in (REFERENCE, REFERENCE.with_name("series"), *SAMPLE_CLASS.glob("*/hw[14]_*")):
         wanted |= files_under(handin, "grader/shipped/")
     assert packed == wanted
 

@@ -79,3 +79,9 @@ def test_a_placeholder_inside_is_no_conflict():
 def test_an_id_is_safe_as_a_file_name(text):
     student = identify(f"hw4_{text}.zip", b"", Assignment()).student
     assert student is None or re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", student)
+
+
+def test_a_hyphen_of_the_id_is_an_underscore_in_the_function():
+    archive = zipped({"hw4_ab-123.py": "def hw4_ab_123_demo(): pass"})
+    found = identify("hw4_ab-123.zip", archive, Assignment())
+    assert (found.student, found.conflict) == ("ab-123", None)
