@@ -15,6 +15,7 @@ from grader.course.learning import has_learning_check
 from grader.course.members import Member, read_members
 from grader.course.outcomes import Status
 from grader.course.ranks.boards import Board, Ranker
+from grader.course.roster.enrolment import IS_REMOVED
 from grader.course.store.database import Database
 from grader.course.store.schema import Edition, Publication, Settings, Student, now
 from grader.terms import PARTS, Part
@@ -50,7 +51,9 @@ class Snapshot:
         self.is_rescoring = settings.board_edition_key != edition.key
         self.members = read_members(session, edition)
         self._on_the_board = read_members(session, settings.board_edition) if self.is_rescoring else self.members
-        extended = select(Student).where(Student.extension_until.is_not(None)).order_by(Student.folded_name)
+        extended = (
+            select(Student).where(Student.extension_until.is_not(None), ~IS_REMOVED).order_by(Student.folded_name)
+        )
         self._extensions = [
             Extension(it.label, until) for it in session.scalars(extended) if (until := it.extension_until)
         ]

@@ -196,6 +196,6 @@ def test_the_second_demos_class_spreads_out_by_skill(tmp_path, monkeypatch):
     monkeypatch.setattr(demos.secrets, "randbits", lambda _: 1)
     create_course(tmp_path, task := demos.demand())
     *scored, failed = json.loads(run("grade", *demos.sample_class(task.assignment), "--course", tmp_path, "--json"))
-    errors = [entry["models"]["Model"]["private_mae"] for entry in scored]
-    assert (len(errors), errors, failed["status"]) == (4, sorted(errors), "failed")
+    trees, line, *unlearned = (entry["models"]["Model"]["private_mae"] for entry in scored)
+    assert (trees < line < min(unlearned), len(unlearned), failed["status"]) == (True, 2, "failed")
     assert not any(entry["models"]["Model"]["held"] for entry in scored)

@@ -1,6 +1,7 @@
 """Tables of marks and rosters as other courses lay them out, their previews, and removal from the roster."""
 
 import io
+from datetime import datetime
 
 import pytest
 from openpyxl import Workbook
@@ -8,7 +9,7 @@ from sqlalchemy import delete, select
 
 from grader.course.events import events
 from grader.course.grades.mark_import import import_marks
-from grader.course.roster import removing
+from grader.course.roster import extensions, removing
 from grader.course.roster.importing import import_roster
 from grader.course.roster.previewing import OutdatedError
 from grader.course.roster.reading import read_roster
@@ -182,7 +183,9 @@ def test_removal_ends_the_link_keeps_the_work_and_can_be_undone(course, database
     (one, token), (two, revoked) = links.issue_missing(database, "ta")
     links.revoke(database, two.id, "ta")
     enqueue(course, hand_in(course, "r06001", (1, 1)))
+    extensions.extend(database, one.id, datetime(2099, 1, 1), "Ann")
     assert "work and marks are kept" in removing.remove(database, one.id, "Ann")
+    assert snapshot(database).running_extensions() == []
     removing.remove(database, two.id, "Ann")
     assert (events(database)[0].actor, events(database)[0].action) == ("Ann", "removed from the roster")
     assert links.holder(database, links.hash_token(token)) is None

@@ -204,7 +204,9 @@ def _several_students(name: str, members: list[Member], assignment: str) -> set[
         for member in members
         if is_work(member.path) and is_registration(student := id_in_name(member.path, assignment) or "")
     }
-    return set(places) if len(set(places.values())) > 1 and id_in_name(name, assignment) not in places else set()
+    owner = id_in_name(name, assignment) or ""
+    is_a_students = owner in places or (is_registration(owner) and name.lower().startswith(f"{assignment}_{owner}"))
+    return set(places) if len(set(places.values())) > 1 and not is_a_students else set()
 
 
 def _is_unpacked_hand_in(folder: Path, children: list[Path], assignment: str) -> bool:
