@@ -1,11 +1,8 @@
 """The rules and limits of assignment.toml. An unknown key is an error."""
 
 import keyword
-import re
 import tomllib
-import unicodedata
-from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
@@ -19,6 +16,7 @@ from grader.errors import InputError
 from grader.findings import catalogue
 from grader.scoring.metrics import METRICS, Metric
 from grader.terms import Kind
+from grader.wording.times import parse_time
 
 NEVER_DEDUCTED = {
     **dict.fromkeys(
@@ -33,12 +31,6 @@ NEVER_DEDUCTED = {
 
 Preset = Literal["homework", "series"]
 
-_TIME = re.compile(
-    r"(?P<date>.+?)(?:[ T,]+(?:at )?(?P<half>[上下]午)? ?(?P<hour>[01]?\d|2[0-3]|24(?=:00)):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-5]\d))? ?(?P<half_after>[ap]\.?m\.?)? ?(?P<offset>Z|[+-]\d\d:?\d\d)?)?",
-    re.IGNORECASE,
-)
-_DATES = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _LONGEST_MODEL_NAME = 60
 _NO_MODELS_NAME = ("all", "both", "overall", "report", "total")
 _HOMEWORK_RUBRIC = (
@@ -157,32 +149,6 @@ class Scoring(Section):
     review_ratio: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = Field(
         0.97,
         description='"auto" holds a lead beyond luck, and zips with hidden values. A number holds any lower ratio.',
-    )
-
-
-def parse_time(text: str) -> datetime:
-    """With the year first or the month's name, since 01/06/2030 is two dates. A date alone means its end."""
-    if match := _TIME.fullmatch(" ".join(unicodedata.normalize("NFKC", text).split())):
-        words = " ".join(re.sub(r"[-/.,年月日]", " ", match["date"]).split())
-        for spelling in _DATES:
-            with suppress(ValueError):
-                return _on(datetime.strptime(words, spelling), match)
-    with suppress(ValueError):
-        return datetime.combine(date.fromisoformat(text.strip()), time(23, 59, 59))
-    with suppress(ValueError):
-        return datetime.fromisoformat(text.strip())
-    raise ValueError('write the year first and the hour out of 24, like "2030-06-01 23:59:59"')
-
-
-def _on(day: datetime, clock: re.Match[str]) -> datetime:
-    if not clock["hour"]:
-        return day.replace(hour=23, minute=59, second=59)
-    hour = int(clock["hour"])
-    if (half := clock["half"] or clock["half_after"]) and hour <= 12:
-        hour = hour % 12 + 12 * (half[0] in "pP下")
-    zone = datetime.strptime(clock["offset"].upper(), "%z").tzinfo if clock["offset"] else None
-    return day.replace(tzinfo=zone) + timedelta(
-        hours=hour, minutes=int(clock["minute"]), seconds=int(clock["second"] or 0)
     )
 
 

@@ -1,21 +1,14 @@
-"""A fresh import of the student's code, in a fresh copy of their folder."""
+"""A fresh import of the student's code."""
 
 from dataclasses import asdict
 
 from grader.assignment import Assignment
 from grader.intake.handin import Program
-from grader.presets.homework.names import TRAINING_FILE
-from grader.presets.homework.prices.days import TrainingFile
 from grader.remote import Request, Runner, WorkerName
 from grader.remote.replies import Imported
 
 # Beyond the limit on top-level code: time for imports, and for the statements that are cut short.
 _IMPORT_SECONDS = 120
-
-
-def restore(runner: Runner, folder: bytes, training: TrainingFile) -> None:
-    runner.do(Request.UNPACK, folder)
-    runner.do(Request.PUT, training.content, path=TRAINING_FILE)
 
 
 def import_program(

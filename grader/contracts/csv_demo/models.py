@@ -7,7 +7,8 @@ import numpy as np
 
 from grader.contracts.csv_demo.bundle import Bundle
 from grader.contracts.csv_demo.decoy import decode
-from grader.contracts.importing import import_program, restore
+from grader.contracts.csv_demo.folder import restore
+from grader.contracts.importing import import_program
 from grader.contracts.sandboxes import Sandboxes
 from grader.presets.homework.prices.days import TrainingFile
 from grader.remote import Request, Runner, StopCause, Stopped, WorkerName

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from grader.contracts.csv_demo.bundle import Bundle, Method
 from grader.contracts.csv_demo.decoy import DayFiles
-from grader.contracts.importing import import_program, restore
+from grader.contracts.csv_demo.folder import restore
+from grader.contracts.importing import import_program
 from grader.contracts.sandboxes import Sandboxes
 from grader.presets.homework.prices.days import TrainingFile
 from grader.remote import Request, StopCause, Stopped, WorkerName

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from grader.contracts import failures
 from grader.contracts.csv_demo.bundle import Layout, Reading
 from grader.contracts.csv_demo.checks import csv_files, outputs
-from grader.contracts.importing import import_program, restore
+from grader.contracts.csv_demo.folder import restore
+from grader.contracts.importing import import_program
 from grader.contracts.sandboxes import Sandboxes
 from grader.files.zip_writing import zipped
 from grader.findings import Finding, Rejected, finding

@@ -12,9 +12,8 @@ from grader.intake.assembling import assemble
 from grader.intake.handin import HandIn, Program
 from grader.intake.required import check_files
 from grader.intake.starter import check_is_own_work, marks_of
+from grader.presets.series import TRAINING_FILE
 from grader.presets.series.skeleton import skeleton
-
-TRAINING_FILE = "train.csv"
 
 
 def read_handin(archive: bytes, student: str, rules: Assignment) -> HandIn:

@@ -18,7 +18,7 @@ from grader.course.editions import is_run_by_this_grader, rehearsal_of, task_of,
 from grader.course.jobs import queue
 from grader.course.jobs.conditions import takes_learning_check
 from grader.course.jobs.earlier_results import RESULTS, last_trained, replace_results
-from grader.course.learning import has_learning_check, learning_secret
+from grader.course.learning import has_learning_check
 from grader.course.store.database import (
     DISK_FULL,
     Database,
@@ -29,6 +29,7 @@ from grader.course.store.database import (
     key_of,
     put_blob,
 )
+from grader.course.store.named_secrets import secret
 from grader.course.store.schema import (
     Job,
     LiteralFigure,
@@ -166,9 +167,7 @@ class Grading:
             queue.record(session, self._lease, ships_prices=part)
 
     def _check_learning(self) -> None:
-        with self._database.writing() as session:
-            secret = learning_secret(session)
-        planted, opposed = self._task.planted(secret)
+        planted, opposed = self._task.planted(secret(self._database, "learning"))
         taught, control = map(self._train_beside, (planted, opposed))
 
         def measure() -> Store:

@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime
 
-from grader.assignment import Schedule, parse_time
+from grader.assignment import Schedule
 from grader.course.changes import changing
 from grader.course.roster.enrolment import get_student
 from grader.course.store.database import Database
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
+from grader.wording.times import parse_time
 
 
 def parse_until(text: str, schedule: Schedule) -> datetime:

@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from sqlalchemy import bindparam, delete
 
-from grader.course.store.database import Database, insert_if_absent
-from grader.course.store.schema import Link, Secret, SignIn, now
+from grader.course.store.database import Database
+from grader.course.store.named_secrets import secret
+from grader.course.store.schema import Link, SignIn, now
 from grader.course.students.links import HOLDERS, Holder, hash_token, holder_of
 
 LIFETIME = timedelta(days=30)
@@ -33,7 +34,5 @@ def signed_in(database: Database, token: str) -> Holder | None:
 
 
 def session_key(database: Database) -> str:
-    """Signs the cookies. It is drawn once for each course."""
-    with database.writing() as session:
-        insert_if_absent(session, Secret, name="session", value=secrets.token_hex(32))
-        return session.get_one(Secret, "session").value
+    """Signs the cookies."""
+    return secret(database, "session")

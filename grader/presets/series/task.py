@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from grader.assignment import Assignment, Series, problems_in
 from grader.errors import InputError
 from grader.files.sheet_reading import shown
-from grader.presets.series import kit
+from grader.presets.series import TRAINING_FILE, kit
 from grader.presets.task import HIDDEN_ROLES, Baseline, File, Level, Role, Task, Words
 from grader.scoring.diagnosis import Diagnosis
 from grader.scoring.lookups import holds_a_run
@@ -34,7 +34,7 @@ _SAME_THING = 0.99999
 
 @dataclass(frozen=True, eq=False)
 class SeriesTask(Task):
-    TRAINING_FILE = "train.csv"
+    TRAINING_FILE = TRAINING_FILE
     SUSPECT_BELOW = 1 / 3
 
     training_file: bytes
