@@ -1,6 +1,7 @@
 """A moment, as a person types it."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 

@@ -2,10 +2,11 @@ from datetime import datetime
 
 import pytest
 
-from grader.assignment import Schedule, parse_time, read_assignment
+from grader.assignment import Schedule, read_assignment
 from grader.course.counting.lateness import Timing, days_late
 from grader.course.store.schema import Source
 from grader.errors import InputError
+from grader.wording.times import parse_time
 
 
 @pytest.mark.parametrize(
