@@ -16,16 +16,15 @@ from grader.course.folder import Course, create_course
 from grader.course.store.schema import Job, Student, Submission, now
 from grader.presets.homework.prices import simulate_prices
 from grader.presets.homework.task import Homework
-from tests.course.support import STORED_RULES, edit_rules, enqueue
+from tests.course.support import STORED_RULES, enqueue
 from tests.crashes.victims import wait_until
 from tests.handins import handin, right_mse
 
-FIRST_MINUTE = 370
 BLOWS = [
     ("preprocessing", signal.SIGKILL),
     ("training MLP", signal.SIGINT),
-    ("scoring the public days", signal.SIGKILL),
-    ("scoring the private days", signal.SIGKILL),
+    ("scoring the public data", signal.SIGKILL),
+    ("scoring the private data", signal.SIGKILL),
 ]
 
 
@@ -60,7 +59,6 @@ def test_a_hand_in_gets_its_known_score_through_kills_and_ctrl_c(tmp_path, backe
     command = [sys.executable, "-m", "grader.cli", "grade", "--course", tmp_path, "--json"]
     environment = os.environ | {"GRADER_SANDBOX": backend.name}
     with Course(tmp_path) as course:
-        edit_rules(course, "first_minute = 1", f"first_minute = {FIRST_MINUTE}")
         (course.inbox / "hw4_s1.zip").write_bytes(handin("s1"))
         enqueue(course)
         with course.database.writing() as session:  # Saves training the reference.
@@ -77,5 +75,5 @@ def test_a_hand_in_gets_its_known_score_through_kills_and_ctrl_c(tmp_path, backe
     assert result["status"] == "graded"
     days = [prices.training.days[-1], *prices.hidden.public, *prices.hidden.private]
     for kind, scores in result["models"].items():
-        known = [right_mse(*days[day : day + 2], kind, first_minute=FIRST_MINUTE) for day in (0, 1)]
+        known = [right_mse(*days[day : day + 2], kind) for day in (0, 1)]
         assert [scores["public_mse"], scores["private_mse"]] == pytest.approx(known, rel=5e-3)

@@ -26,7 +26,7 @@ from tests.course.support import NoSandboxes, ScriptedPipeline, grade_in_the_ser
 
 PATIENCE = 120
 STEPS = ("prepare", "training day", "public", "private", "literal")
-TRANSACTIONS = {"migrate": "start", "hand_in": "upload", "_claim": "claim", "_step": "store", "finish": "finish"}
+TRANSACTIONS = {"at": "start", "hand_in": "upload", "_claim": "claim", "_step": "store", "finish": "finish"}
 """What a thread is doing, by a function on its stack."""
 
 configure_mappers()

@@ -178,7 +178,11 @@ def test_a_second_walk_in_the_same_sandboxes_repeats_the_first(grade, warm, pric
     assert score(graded.bundle, prices.training, prices.hidden, "public", warm).scores == graded.scores
 
 
-def test_models_that_do_not_answer_together_are_loaded_again_and_asked_alone(grade, warm, prices):
-    graded = grade(first_minute=385)
+@pytest.mark.parametrize("layer", ["Identity()", "Flatten()"], ids=["a row at a time", "many rows at once"])
+def test_models_that_do_not_answer_together_are_loaded_again_and_asked_alone(grade, warm, prices, layer):
+    graded = grade(first_minute=385, edits=[("layers.Flatten()(window)", f"layers.{layer}(layers.Flatten()(window))")])
+    assert graded.plan.models["MLP"].is_row_wise == (layer == "Flatten()")
     warm.for_models("keras2").do("spawn", name="MLP", service="inspection.Inspector")  # It cannot predict.
-    assert score(graded.bundle, prices.training, prices.hidden, "public", warm).scores == graded.scores
+    again = score(graded.bundle, prices.training, prices.hidden, "public", warm).scores
+    for kind in ("MLP", "LSTM"):
+        assert again[kind].forecasts == pytest.approx(graded.scores[kind].forecasts, rel=2e-7)  # float32's last bit.
