@@ -19,24 +19,24 @@ PRICES = simulate_prices(2**127 + 5, 3, 1, 0)
 FIRST_MINUTE = 360
 
 
-def short_course(folder):
+def short_course(folder, first_minute=FIRST_MINUTE):
     create_course(folder, Homework.of(PRICES, STORED_RULES))
     with Course(folder) as course:
-        edit_rules(course, "first_minute = 1\n", f"first_minute = {FIRST_MINUTE}\n")
+        edit_rules(course, "first_minute = 1\n", f"first_minute = {first_minute}\n")
         course.sync()
     return folder
 
 
-def right_score(kind):
-    right = right_mse(PRICES.training.days[-1], PRICES.hidden.public[0], kind, first_minute=FIRST_MINUTE)
+def right_score(kind, first_minute=FIRST_MINUTE):
+    right = right_mse(PRICES.training.days[-1], PRICES.hidden.public[0], kind, first_minute=first_minute)
     return pytest.approx(right, rel=1e-3)
 
 
-def assert_right(report):
+def assert_right(report, first_minute=FIRST_MINUTE):
     entry = as_json(report, "mse")
     assert entry["status"] == "graded", entry
     for kind in ("MLP", "LSTM"):
-        assert entry["models"][kind]["public_mse"] == right_score(kind)
+        assert entry["models"][kind]["public_mse"] == right_score(kind, first_minute)
 
 
 def jobs(course):

@@ -58,7 +58,7 @@ def sandboxes():
 def test_a_submission_gets_its_score_through_a_kill_of_the_engine(engine, tmp_path, monkeypatch):
     path = start(engine, "start", monkeypatch)
     open_backend(choice="docker")
-    with Course(short_course(tmp_path)) as course:
+    with Course(short_course(tmp_path, first_minute=1)) as course:  # A shorter walk can end before the kill lands.
         (course.inbox / "hw4_s1.zip").write_bytes(handin("s1"))
         collect(course, [])
         with grader("serve", "--course", tmp_path, "--port=0", "--jobs=1", sandbox="docker") as server:
@@ -77,7 +77,7 @@ def test_a_submission_gets_its_score_through_a_kill_of_the_engine(engine, tmp_pa
                 until(lambda: jobs(course)[0].state in ("done", "error"), 600)
             finally:
                 server.terminate()
-        assert_right(reports(course)["s1"])
+        assert_right(reports(course)["s1"], first_minute=1)
         assert jobs(course)[0].faults == 1
     until(lambda: not sandboxes())
 
