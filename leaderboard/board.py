@@ -100,8 +100,8 @@ def _page(final: bool) -> Response:
         if is_shared and template in table.shared_pages:
             return table.shared_pages[template]
         shown = {"board": table.board, "ranking": table.ranking, "axis": table.axis, "standing": table.standing}
-        personal = {"rows": table.rows(own), "own": own, "own_held": own_held, "tag": tag}
-        body = Body(render_template(template, contest=contest, **shown, **personal).encode())
+        personal = {"rows": board_formats.ROWS, "own": own, "own_held": own_held, "tag": tag}
+        body = table.within(render_template(template, contest=contest, **shown, **personal), own)
         return table.shared_pages.setdefault(template, body) if is_shared else body
 
     if "live" in request.args:

@@ -15,6 +15,8 @@ from grader.course.ranks.boards import Board
 from grader.course.ranks.ranking import Contest, Ranking, Row
 from grader.files.sheet_writing import csv_bytes
 
+ROWS = Markup("<!-- rows -->")
+"""Holds their place in a page. No user's text can spell it, as that is escaped."""
 _ABOUT = ("title", "simulated", "final", "students", "waiting")
 
 
@@ -65,20 +67,21 @@ class Table:
         self.board, self.standing, self.ranking = board, standing, board.rankings[contest]
         self.axis = Axis.of(self.ranking)
         self._render = get_template_attribute("board/row.html", "table_row")
-        self._rows: list[str] = [self._render(row, self, False) for row in self.ranking.rows]
+        self._rows: list[bytes] = [self._render(row, self, False).encode() for row in self.ranking.rows]
         counts = self.ranking.ranked, self.ranking.held, self.ranking.unscored
         around = _about(board), board.words, board.part, board.points_by, board.kinds
         self.tag = Body(repr((around, contest, standing, counts, self._rows)).encode()).tag
         self.shared_pages: dict[str, Body] = {}
         """By template, as everyone sees them who is not signed in."""
 
-    def rows(self, own: Row | None) -> Markup:
-        return Markup(
-            "".join(
-                self._render(row, self, True) if row is own else text
-                for row, text in zip(self.ranking.rows, self._rows, strict=True)
-            )
+    def within(self, page: str, own: Row | None) -> Body:
+        """The rows are most of a page, and a template would copy them again at each of its levels."""
+        before, place, after = page.encode().partition(ROWS.encode())
+        rows = (
+            self._render(row, self, True).encode() if row is own else written
+            for row, written in zip(self.ranking.rows, self._rows, strict=True)
         )
+        return Body(b"".join((before, *rows, after)) if place else before)
 
 
 def as_json(board: Board) -> Body:
