@@ -22,6 +22,7 @@ def test_nothing_that_a_grade_rests_on_is_written_past_it():
         *("folder.py", "backup.py"),  # Make a course.
         *("queue.py", "grading.py", "stalls.py"),  # Leases, stages and why a worker is stalled.
         *("arrivals.py", "previews.py", "sign_ins.py"),
+        "named_secrets.py",  # Drawn once, and never changed.
     }
 
 
