@@ -12,7 +12,8 @@ from grader.course.snapshot import Snapshot, snapshot
 from grader.wording import figures
 from grader.wording.plural import count
 from leaderboard import auth, board_formats
-from leaderboard.board_formats import Body, Standing, Table
+from leaderboard.board_formats import Standing, Tables
+from leaderboard.bodies import Body
 
 Written = TypeVar("Written")
 
@@ -83,13 +84,11 @@ def _standing(course: Snapshot) -> Standing:
 
 def _page(final: bool) -> Response:
     """With `?live`, only the parts that an open page swaps in."""
-    contests = _written("contests", final, lambda board, _: list(board.rankings))
-    # With one model there is no overall ranking, and a link to one gives that model's.
-    by_name = {OVERALL: contests[-1]} | {contest.lower(): contest for contest in contests}
-    contest = by_name.get(request.args.get("ranking", OVERALL).lower())
+    tables = _written(Tables, final, Tables)
+    contest = tables.contest_named(request.args.get("ranking", OVERALL))
     if contest is None:
-        abort(404, f"The rankings are: {', '.join(contests)}.")
-    table = _written((Table, contest), final, lambda board, standing: Table(board, contest, standing))
+        abort(404, f"The rankings are: {', '.join(tables.board.rankings)}.")
+    table = tables.of(contest)
     student_id = g.holder.student_id if g.holder else None
     own = table.ranking.row_of(student_id) if student_id is not None else None
     own_held = student_id in table.ranking.held_students

@@ -1,22 +1,22 @@
 """One board written out as JSON, CSV and pages, once for all its readers."""
 
-import gzip
-import hashlib
 import json
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 from flask import get_template_attribute
 from markupsafe import Markup
 
 from grader.course.ranks.boards import Board
-from grader.course.ranks.ranking import Contest, Ranking, Row
+from grader.course.ranks.ranking import OVERALL, Contest, Ranking, Row
 from grader.files.sheet_writing import csv_bytes
+from leaderboard.bodies import Body, Piece
 
 ROWS = Markup("<!-- rows -->")
 """Holds their place in a page. No user's text can spell it, as that is escaped."""
+_ROWS_A_PIECE = 50
 _ABOUT = ("title", "simulated", "final", "students", "waiting")
 
 
@@ -26,19 +26,6 @@ class Standing(StrEnum):
     UNPUBLISHED = "unpublished"
     PROVISIONAL = "provisional"
     FINAL = "final"
-
-
-@dataclass(frozen=True)
-class Body:
-    plain: bytes
-
-    @cached_property
-    def gzipped(self) -> bytes:
-        return gzip.compress(self.plain, compresslevel=1, mtime=0)
-
-    @cached_property
-    def tag(self) -> str:
-        return hashlib.sha256(self.plain).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -68,6 +55,9 @@ class Table:
         self.axis = Axis.of(self.ranking)
         self._render = get_template_attribute("board/row.html", "table_row")
         self._rows: list[bytes] = [self._render(row, self, False).encode() for row in self.ranking.rows]
+        self._places = {row.student_id: place for place, row in enumerate(self.ranking.rows)}
+        starts = range(0, len(self._rows), _ROWS_A_PIECE)
+        self._pieces = [Piece(b"".join(self._rows[start : start + _ROWS_A_PIECE])) for start in starts]
         counts = self.ranking.ranked, self.ranking.held, self.ranking.unscored
         around = _about(board), board.words, board.part, board.points_by, board.kinds
         self.tag = Body(repr((around, contest, standing, counts, self._rows)).encode()).tag
@@ -76,12 +66,28 @@ class Table:
 
     def within(self, page: str, own: Row | None) -> Body:
         """The rows are most of a page, and a template would copy them again at each of its levels."""
-        before, place, after = page.encode().partition(ROWS.encode())
-        rows = (
-            self._render(row, self, True).encode() if row is own else written
-            for row, written in zip(self.ranking.rows, self._rows, strict=True)
-        )
-        return Body(b"".join((before, *rows, after)) if place else before)
+        before, has_rows, after = page.encode().partition(ROWS.encode())
+        pieces = self._pieces.copy() if has_rows else []
+        if own and pieces:
+            piece, at = divmod(self._places[own.student_id], _ROWS_A_PIECE)
+            rows = self._rows[piece * _ROWS_A_PIECE : (piece + 1) * _ROWS_A_PIECE]
+            rows[at] = self._render(own, self, True).encode()
+            pieces[piece] = Piece(b"".join(rows))
+        return Body(before, *pieces, after)
+
+
+class Tables:
+    """The main one is written at once, and the others when someone asks."""
+
+    def __init__(self, board: Board, standing: Standing) -> None:
+        self.board, main = board, list(board.rankings)[-1]
+        # With one model there is no overall ranking, and a link to one gives that model's.
+        self._contests = {OVERALL: main} | {contest.lower(): contest for contest in board.rankings}
+        self.of = cache(lambda contest: Table(board, contest, standing))
+        self.of(main)
+
+    def contest_named(self, name: str) -> Contest | None:
+        return self._contests.get(name.lower())
 
 
 def as_json(board: Board) -> Body:

@@ -80,6 +80,7 @@ def print_link(words: str, site: str, token: str) -> None:
 def start_server(
     course: "Course", host: str, port: int, url: str | None = None, trusted_proxy: str | None = None
 ) -> tuple[threading.Thread, str]:
+    import gc
     import ipaddress
     import socket
 
@@ -99,6 +100,7 @@ def start_server(
     app = create_app(course.database, course)
     app.config["PUBLIC_URL"] = url
     scheme = "https" if url and url.lower().startswith("https:") else "http"
+    gc.freeze()  # Or each full collection holds up every reader, to go through all that was imported.
     # Bodies wait in the course's folder, since the system's temporary one may be held in memory.
     thread = Server(app, course.folder, scheme, proxy).start(listener)
     # Browsers refuse to open the address that means all of them.

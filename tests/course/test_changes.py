@@ -60,6 +60,8 @@ def test_while_one_reader_makes_a_value_a_crowd_gets_the_last_or_waits(monkeypat
     with ThreadPoolExecutor() as pool:
         maker = pool.submit(shared.get, "page", slowly)
         begun.wait(20)
+        if may_lag:  # A write meanwhile must not make the crowd wait a second time.
+            versions.append(3)
         other = pool.submit(shared.get, "page", lambda _: "made twice", may_lag)
         while not shared._slots["page"].is_crowded:
             wait([other], 0.01)

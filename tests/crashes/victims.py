@@ -62,7 +62,7 @@ class Fuse:
 
         @event.listens_for(Engine, "before_cursor_execute")
         def statement(connection, *_):
-            writing.now = connection.get_execution_options().get("writes")
+            writing.now = connection.get_execution_options().get("begin") == "BEGIN IMMEDIATE"
             if writing.now:
                 self.in_transaction("at a statement")
 

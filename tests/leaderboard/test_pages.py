@@ -12,6 +12,7 @@ from grader.course.store.schema import Settings
 from grader.course.students import links
 from grader.errors import Fault
 from grader.presets.homework.timeline import timeline_of
+from leaderboard import board_formats
 from leaderboard.board import coverage, score
 from tests.course.support import STAFF_NOTE, edit_rules, forecasts_with, grade, hand_in
 from tests.course.test_standings import publish
@@ -116,6 +117,18 @@ def test_each_reader_gets_their_own_page_compressed_or_not(course, scripted, app
             untimed = partial(re.sub, rb'name="csrf_token" value="[^"]+"', b"")
             assert untimed(gzip.decompress(packed.data)) == untimed(reader.get(path).data)
         assert re.findall("<bdi>(.*)</bdi>", reader.get("/").text) == names
+
+
+def test_a_reader_is_marked_in_whichever_piece_of_the_board_they_stand(course, scripted, app, client, monkeypatch):
+    monkeypatch.setattr(board_formats, "_ROWS_A_PIECE", 2)
+    tokens = enrol(course, "r1", "r2", "r3", "r4")
+    graded = grade(course, *(hand_in(course, name, (1 + at / 10, 1)) for at, name in enumerate(tokens)))
+    everyone = re.findall('data-name="([^"]+)"', client.get("/?ranking=MLP").text)
+    assert {member.pseudonym for member in graded.values()} < set(everyone)
+    for name, token in tokens.items():
+        page = gzip.decompress(signed_in(app, token).get("/?ranking=MLP", headers={"Accept-Encoding": "gzip"}).data)
+        assert re.findall('data-name="([^"]+)"', page.decode()) == everyone
+        assert re.findall('data-name="([^"]+)" id="you"', page.decode()) == [graded[name].pseudonym]
 
 
 def test_a_crowd_shares_a_recent_board_but_no_preview_and_no_stale_own_score(

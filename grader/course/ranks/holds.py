@@ -53,7 +53,7 @@ class Holds:
 
     def _suspect_uploads(self, theirs: ColumnElement[bool]) -> Iterator[tuple[int, Kind]]:
         """Students and models. An upload that was not scored in this edition is judged where it was."""
-        here = aliased(Job)
+        here, any_score = aliased(Job), aliased(StoredScore)
         scored_here = select(here.submission_id).where(
             here.edition_key == self._edition.key, here.public_walk_key.is_not(None)
         )
@@ -65,10 +65,11 @@ class Holds:
             .join(Submission)
             .where(theirs, speaks, Submission.source == Source.UPLOAD)
         )
-        editions = select(Edition).where(Edition.key.in_(scores.with_only_columns(Job.edition_key)))
+        editions = select(Edition).where(scores.where(Job.edition_key == Edition.key).correlate(Edition).exists())
         for edition in self._session.scalars(editions).all():
             yardstick = self._yardstick(edition, "public")
-            odd = (StoredScore.error < max(map(yardstick.bar, self.kinds))) | (Job.ships_prices == "public")
+            low = select(any_score.walk_key).where(any_score.error < max(map(yardstick.bar, self.kinds)))
+            odd = Job.public_walk_key.in_(low) | (Job.ships_prices == "public")
             for student, submission, ships, score in self._session.execute(
                 scores.where(odd, Job.edition_key == edition.key)
             ).all():

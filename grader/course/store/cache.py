@@ -44,6 +44,8 @@ class Cache:
             slot.is_crowded = True
             if may_lag and age < OLDEST_SECONDS:
                 return value
+            if may_lag:  # What is being made will do, or each write meanwhile would keep the crowd waiting again.
+                wanted = slot.version + 1
         with slot.making:
             if slot.version < wanted:
                 slot.is_crowded, version = False, self._version()

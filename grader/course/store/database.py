@@ -5,13 +5,25 @@ import hashlib
 import json
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from sqlite3 import Connection as SQLiteConnection
 from typing import IO, Any
 
-from sqlalchemy import URL, Connection, create_engine, event, func, inspect, literal_column, select, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Executable,
+    create_engine,
+    event,
+    func,
+    inspect,
+    literal_column,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
@@ -25,23 +37,27 @@ DISK_FULL = "The disk that holds the course is full. Nothing stored is lost. Fre
 REVISION = "0002"
 """The last migration."""
 _BUSY_SECONDS = 60
+_VERSION = select(Settings.version)
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals.
 
 
 class Database:
     def __init__(self, url: URL | str) -> None:
         # Parameters can be zips and hidden prices, which have no place in an error message.
-        self.engine = create_engine(url, hide_parameters=True, max_overflow=-1, pool_pre_ping=True)
-        if self.engine.dialect.name == "sqlite":
+        is_file = make_url(url).get_backend_name() == "sqlite"
+        self.engine = create_engine(url, hide_parameters=True, max_overflow=-1, pool_pre_ping=not is_file)
+        if is_file:
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
             self._reader = self.engine
         else:
             # A reader sees one moment of the course, as it does on SQLite.
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
-        self._writer = self.engine.execution_options(writes=True)
+        # A writer that took SQLite's lock only at its first write would fail at once, instead of waiting its turn.
+        self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
+        self._glancer = self.engine.execution_options(begin=None)
         # SQLite's own wait is by polling, in which one of many threads can lose every time.
-        self._turn = threading.RLock() if self.engine.dialect.name == "sqlite" else nullcontext()
+        self._turn = threading.RLock() if is_file else nullcontext()
         self.cache = Cache(self.version)
 
     @classmethod
@@ -73,8 +89,12 @@ class Database:
                 raise InputError(f"A newer grader made this course's database ({error}). Upgrade it.") from error
 
     def version(self) -> int:
-        with self.engine.connect() as connection:
-            return connection.scalars(select(Settings.version)).one()
+        return int(self.glance(_VERSION)[0].version)
+
+    def glance(self, query: Executable, **parameters: object) -> Sequence[Any]:
+        """For what every request asks: one query needs no session, and on SQLite no transaction."""
+        with self._glancer.connect() as connection:
+            return connection.execute(query, parameters).all()
 
     def reading(self) -> Session:
         return Session(self._reader)
@@ -95,8 +115,8 @@ def _configure_sqlite(connection: SQLiteConnection, _record: object) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    # A writer that took the lock only at its first write would fail at once, instead of waiting its turn.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+    if begin := connection.get_execution_options().get("begin", "BEGIN"):
+        connection.exec_driver_sql(begin)
 
 
 def is_disk_full(error: BaseException | None) -> bool:

@@ -92,12 +92,9 @@ def holder(database: Database, token_hash: str) -> Holder | None:
 
 
 def holder_of(database: Database, query: Executable, token_hash: str) -> Holder | None:
-    # Every request of a signed-in person runs this, so it goes without a session.
-    with database.engine.connect() as connection:
-        row = connection.execute(query, {"token_hash": token_hash}).first()
-    if row is None:
+    if not (rows := database.glance(query, token_hash=token_hash)):
         return None
-    link_hash, student_id, ta_name, name, qualifier = row
+    link_hash, student_id, ta_name, name, qualifier = rows[0]
     return Holder(link_hash, student_id, ta_name if student_id is None else label_of(name, qualifier))
 
 
