@@ -6,7 +6,7 @@ import typer
 
 from grader.cli.grading import warn_about, work_off_queue
 from grader.cli.opening import student_named
-from grader.cli.options import HERE, CourseFolder, Jobs
+from grader.cli.options import HERE, AnyStudent, CourseFolder, Jobs
 from grader.cli.terminal import say, tell
 from grader.errors import InputError
 from grader.wording.plural import count
@@ -102,7 +102,7 @@ def retrain(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = Fa
 
 
 def regrade(
-    student: Annotated[str | None, typer.Argument(metavar="[STUDENT]", help="A student's ID or pseudonym.")] = None,
+    student: AnyStudent = None,
     everyone: Annotated[bool, typer.Option("--all", help="Regrade the whole class.")] = False,
     course: CourseFolder = HERE,
     jobs: Jobs = None,

@@ -14,8 +14,8 @@ from grader.cli.terminal import tell
 from grader.errors import InputError
 from grader.wording.plural import count
 
-Points = Annotated[str | None, typer.Argument(metavar="[POINTS]")]
-Clear = Annotated[bool, typer.Option("--clear", help="Take the mark away.")]
+Points = Annotated[str | None, typer.Argument(metavar="[POINTS]", help="Leave them out with --clear.")]
+Clear = Annotated[bool, typer.Option("--clear", help="Take back the points that were given by hand.")]
 
 
 def mark(

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 CourseFolder = Annotated[Path, typer.Option("--course", metavar="COURSE", help="The course's folder.")]
-StudentName = Annotated[str, typer.Argument(metavar="STUDENT", help="A student's ID or pseudonym.")]
+StudentName = Annotated[str, typer.Argument(metavar="STUDENT", help="A student's ID, pseudonym, name or address.")]
 IdColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="The name or number of the student IDs' column.")]
-AnyStudent = Annotated[str | None, typer.Argument(metavar="[STUDENT]", help="A student's ID or pseudonym.")]
+AnyStudent = Annotated[
+    str | None, typer.Argument(metavar="[STUDENT]", help="A student's ID, pseudonym, name or address.")
+]
 Jobs = Annotated[
     int | None, typer.Option(min=1, help="Submissions to grade at once. By default, what cores and memory allow.")
 ]
