@@ -18,7 +18,6 @@ class Request(_Word):
     BOOT = "boot"
     SPAWN = "spawn"
     DISMISS = "dismiss"
-    ASK_TOGETHER = "ask_together"
     TAKE_LOG = "take_log"
     ENTRIES = "entries"
     FETCH = "fetch"

@@ -67,12 +67,6 @@ class Supervisor(Folder):
         if name in self.workers:
             self.workers.pop(name).close()
 
-    def ask_together(self, name: str, limit: float, arguments: Dict[str, Dict[str, Any]]) -> Dict[str, Any]:
-        """Calls the method `name` of several workers at once. The result of one that did not return is None."""
-        for worker, own in arguments.items():
-            self.workers[worker].send({"method": name, "seconds": limit, "arguments": own})
-        return {worker: self.workers[worker].receive()[0].get("result") for worker in arguments}
-
     def take_log(self) -> bytes:
         return self._log.take()
 

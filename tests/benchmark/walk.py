@@ -10,11 +10,11 @@ from grader.assignment import Assignment
 from grader.contracts.csv_demo.bundle import Bundle, Method
 from grader.contracts.csv_demo.preparation import prepare
 from grader.contracts.csv_demo.walk import walk
-from grader.contracts.sandboxes import Sandboxes
 from grader.presets.homework.prices import simulate_prices
 from grader.presets.homework.timeline import Timeline
 from grader.sandbox import open_backend
 from tests.benchmark.table import Row
+from tests.graded import WarmSandboxes
 from tests.handins import handin
 
 PRICES = simulate_prices(2**127, 14, 5, 0)
@@ -45,13 +45,6 @@ STYLES = {
 }
 
 
-class Reused(Sandboxes):
-    """Leaves the import of TensorFlow out of the timings. No score comes of this."""
-
-    def admit(self, history, days):
-        pass
-
-
 def timed_walk(bundle, timeline, sandboxes):
     start = time.monotonic()
     forecasts = walk(bundle, PRICES.training, timeline, sandboxes)
@@ -77,7 +70,7 @@ def measure(options, sandboxes):
 
 
 def rows():
-    with Reused(open_backend(), Assignment()) as sandboxes:
+    with WarmSandboxes(open_backend(), Assignment()) as sandboxes:
         for style, options in STYLES.items():
             method, seconds, plain = measure(options, sandboxes)
             print(f"{style}: {method}", file=sys.stderr)

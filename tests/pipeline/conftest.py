@@ -6,40 +6,18 @@ from grader.assignment import Assignment, Scoring
 from grader.contracts.csv_demo.bundle import Bundle
 from grader.contracts.csv_demo.preparation import prepare
 from grader.contracts.csv_demo.walk import score
-from grader.contracts.sandboxes import Sandboxes
 from grader.presets.homework.prices import simulate_prices
-from grader.results import Preparation, Walk
+from tests.graded import Verdict, WarmSandboxes
 from tests.handins import handin, right_mse
 
 PRICES = simulate_prices(2**127 + 5, 6, 1, 1)
 LATE_IN_THE_DAY = 330
 
 
-class WarmSandboxes(Sandboxes):
-    """Kept between hand-ins, to spare each test two imports of TensorFlow. test_rule.py uses the real ones."""
-
-    def admit(self, history, days):
-        pass
-
-
 @dataclass
-class Graded:
-    preparation: Preparation
+class Graded(Verdict):
     bundle: bytes | None
-    walk: Walk | None
     first_minute: int
-
-    @property
-    def findings(self):
-        return [*self.preparation.findings, *(self.walk.findings if self.walk else ())]
-
-    @property
-    def codes(self):
-        return {item.code for item in self.findings if item.severity != "note"}
-
-    @property
-    def scores(self):
-        return self.walk.scores if self.walk else {}
 
     @property
     def plan(self):
@@ -75,6 +53,6 @@ def grade(warm):
         warm.assignment = Assignment(scoring=Scoring(first_minute=first_minute), limits=limits or {})
         preparation, bundle = prepare(handin(**options), "s1", PRICES.training, warm)
         walk = score(bundle, PRICES.training, PRICES.hidden, "public", warm) if bundle else None
-        return Graded(preparation, bundle, walk, first_minute)
+        return Graded(preparation, walk, bundle, first_minute)
 
     return run

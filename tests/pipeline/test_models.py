@@ -178,11 +178,10 @@ def test_a_second_walk_in_the_same_sandboxes_repeats_the_first(grade, warm, pric
     assert score(graded.bundle, prices.training, prices.hidden, "public", warm).scores == graded.scores
 
 
-@pytest.mark.parametrize("layer", ["Identity()", "Flatten()"], ids=["a row at a time", "many rows at once"])
-def test_models_that_do_not_answer_together_are_loaded_again_and_asked_alone(grade, warm, prices, layer):
-    graded = grade(first_minute=385, edits=[("layers.Flatten()(window)", f"layers.{layer}(layers.Flatten()(window))")])
-    assert graded.plan.models["MLP"].is_row_wise == (layer == "Flatten()")
+def test_a_model_that_cannot_answer_for_many_rows_is_loaded_again_and_asked_for_each(grade, warm, prices):
+    graded = grade(first_minute=385)
+    assert graded.plan.models["MLP"].is_row_wise
     warm.for_models("keras2").do("spawn", name="MLP", service="inspection.Inspector")  # It cannot predict.
     again = score(graded.bundle, prices.training, prices.hidden, "public", warm).scores
-    for kind in ("MLP", "LSTM"):
-        assert again[kind].forecasts == pytest.approx(graded.scores[kind].forecasts, rel=2e-7)  # float32's last bit.
+    assert again["LSTM"] == graded.scores["LSTM"]
+    assert again["MLP"].forecasts == pytest.approx(graded.scores["MLP"].forecasts, rel=2e-7)  # float32's last bit.

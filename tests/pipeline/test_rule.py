@@ -135,4 +135,4 @@ def test_the_models_sandbox_gets_neither_the_script_nor_a_price_file(backend, pr
         runner._sandbox.write = lambda data, deadline: (sent.append(data), write(data, deadline))
         score(bundle, prices.training, prices.hidden, "public", sandboxes)
     methods = {frames.decode(io.BytesIO(frame).read)[0]["method"] for frame in sent}
-    assert methods == {"spawn", "load", "ask_together"}
+    assert methods == {"spawn", "load", "predict"}

@@ -2,7 +2,8 @@ from functools import partial
 
 import pytest
 
-from tests.plain.support import WarmSandboxes, grade_in, rules
+from tests.graded import WarmSandboxes
+from tests.plain.support import grade_in, rules
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """A small series, and hand-ins whose right forecasts are known."""
 
-from dataclasses import dataclass
 from textwrap import dedent, indent
 
 import numpy as np
@@ -8,11 +7,10 @@ import pandas as pd
 
 from grader.assignment import Assignment
 from grader.contracts.plain.contract import CONTRACT
-from grader.contracts.sandboxes import Sandboxes
 from grader.files.zip_writing import zipped
 from grader.presets.series.task import SeriesTask
 from grader.presets.task import File
-from grader.results import Preparation, Walk
+from tests.graded import Verdict
 
 TRAINING, PUBLIC, PRIVATE, HORIZON = 120, 10, 8, 4
 ROWS = TRAINING + PUBLIC + PRIVATE
@@ -59,33 +57,14 @@ def last_seen(start=TRAINING, rows=PUBLIC):
     return [TABLE["load"][start + row - row % HORIZON - 1] for row in range(rows)]
 
 
-class WarmSandboxes(Sandboxes):
-    """Kept between hand-ins, to spare each test an import of pandas. test_rule.py uses the real ones."""
-
-    def admit(self, history, periods):
-        pass
-
-
-@dataclass
-class Graded:
-    preparation: Preparation
-    walk: Walk | None
-
-    @property
-    def findings(self):
-        return [*self.preparation.findings, *(self.walk.findings if self.walk else ())]
-
-    @property
-    def codes(self):
-        return {item.code for item in self.findings if item.severity != "note"}
-
+class Graded(Verdict):
     @property
     def said(self):
         return " ".join(item.message for item in self.findings)
 
     @property
     def forecasts(self):
-        return {kind: list(score.forecasts) for kind, score in self.walk.scores.items()} if self.walk else {}
+        return {kind: list(score.forecasts) for kind, score in self.scores.items()}
 
 
 def grade_in(sandboxes, archive, assignment=None, table=TABLE):

@@ -1,6 +1,6 @@
 """A frozen model, in the sandbox where the student's script has not run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -97,11 +97,6 @@ class SavedModel:
             np.allclose(reply.outputs, witness.outputs, rtol=5e-3, atol=1e-3 * np.std(witness.values), equal_nan=True)
         )
 
-    @property
-    def stateless_in(self) -> Runner | None:
-        """Its runner, if it is loaded there and has no state."""
-        return self._runner if self._runner.workers.get(self._worker) else None
-
     def start_day(self) -> None:
         self._new_day = True
 
@@ -152,26 +147,3 @@ def rows_at_once(bundle: Bundle, sandboxes: Sandboxes) -> int:
     for model in models:
         _without_code(model.keras, sandboxes)
     return _BATCH
-
-
-def predict_together(
-    models: Mapping[Kind, SavedModel], rows: Mapping[Kind, Row], seconds: float
-) -> dict[Kind, Predicted]:
-    """Saves a round trip and uses an idle core. Empty unless all goes well: each model is then asked on its own.
-
-    Only so is it clear whose fault a crash is. Models without state can be asked twice and not show it.
-    """
-    runner, *others = (models[kind].stateless_in for kind in rows)
-    if runner is None or others != [runner]:
-        return {}
-    arguments = {kind: {"values": row.values, "new_day": False} for kind, row in rows.items()}
-    with suppress(Stopped):
-        shape = dict[Kind, Predicted | None]
-        replies = runner.call(
-            shape, Request.ASK_TOGETHER, None, seconds, name=Request.PREDICT, limit=seconds, arguments=arguments
-        )
-        if len(returned := {kind: reply for kind in rows if (reply := replies.get(kind))}) == len(rows):
-            return returned
-        for kind in rows:
-            runner.dismiss(WorkerName(kind))
-    return {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.contracts.csv_demo.bundle import Bundle, Method
 from grader.contracts.csv_demo.decoy import DayFiles
-from grader.contracts.csv_demo.models import NoForecast, SavedModel, predict_together, rows_at_once
+from grader.contracts.csv_demo.models import NoForecast, SavedModel, rows_at_once
 from grader.contracts.csv_demo.preprocessing import Preprocessing, SpeedUpFailed, spot_checked
 from grader.contracts.csv_demo.rehearsal import with_proven_method
 from grader.contracts.sandboxes import Sandboxes
@@ -92,12 +92,10 @@ class _Walk:
                 yield _Minute(find(files, past), files.decoys(past), when, minute == minutes[0])
 
     def _ask(self, minutes: list[_Minute]) -> list[dict[Kind, Predicted]]:
-        """The answers that few calls can get."""
+        """What one call to each model gives. A minute on its own is left to `_forecast`."""
         rows = [minute.located.rows for minute in minutes]
-        if len(rows) == 1:
-            return [predict_together(self._models, rows[0], self._seconds) if rows[0] else {}]
         replies: list[dict[Kind, Predicted]] = [{} for _ in rows]
-        for kind in self._forecasts.made:
+        for kind in self._forecasts.made if len(rows) > 1 else ():
             places = [at for at, found in enumerate(rows) if kind in found]
             outputs = self._models[kind].outputs_for([rows[at][kind] for at in places], self._seconds)
             for at, reply in zip(places, outputs, strict=False):
