@@ -5,6 +5,10 @@ NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $$(for name in python3.11 python3 python3.14 python3.13 python3.12; do \
 	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+# Many tests wait for another process, so three at once keep two cores busy.
+PYTEST := $(BIN)/pytest -n 3 --dist worksteal
+# The tests start the grader hundreds of times, and each would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo demo-series test test-slow test-all test-engine test-cuda lint bench study reference latex docs wheel setup setup-2018 environment bubblewrap browser servers
 .NOTPARALLEL:
@@ -16,12 +20,12 @@ demo-series: setup
 	$(BIN)/grader demo --series
 
 # Each test belongs to exactly one of test, test-slow, test-engine and test-cuda.
-test: environment setup browser servers .venv/study/installed
-	$(BIN)/pytest -n 2 -m "not slow and not engine and not cuda"
-	$(STUDY)/pytest --confcutdir tests/study tests/study/test_study.py
+test: environment setup
+	$(PYTEST) -m "not slow and not engine and not cuda"
 
-test-slow: environment setup setup-2018 browser servers
-	$(BIN)/pytest -n 2 -m "slow and not engine"
+test-slow: environment setup setup-2018 browser servers .venv/study/installed
+	$(PYTEST) -m "slow and not engine and not cuda"
+	$(STUDY)/pytest --confcutdir tests/study tests/study/test_study.py
 
 test-all: test test-slow
 

@@ -71,6 +71,7 @@ def hw4_<id>_demo(in_x=None, in_y=None, mode=None, model_type=None, header=True)
     <train>
     model = trained[model_type] = network(model_type)
     model.compile(optimizer=keras.optimizers.SGD(0.0), loss='mean_squared_error')
+    model.run_eagerly = True  # Tracing the training step would take longer than these few batches do.
     x = x if model_type == 'MLP' else x.reshape(len(x), STEPS, -1)
     loss = model.fit(x, y, batch_size=256, epochs=1, verbose=0).history['loss'][0]
     model.save('HW4_<id>_%s_model.h5' % model_type)

@@ -63,6 +63,7 @@ def test_sample_gets_its_verdict(backend, student):
         assert least < ratios[kind] < most, kind
 
 
+@pytest.mark.slow
 def test_reference_breaks_no_rule_and_keeps_up_with_the_last_price(backend):
     prices = simulate_prices(1, 14, 1, 1)
 

@@ -81,11 +81,7 @@ class Predictor(Script):
         call = tf.function(lambda *inputs: model(list(inputs) if len(inputs) > 1 else inputs[0], training=False))
         traced = call.get_concrete_function(*specs)
         self._has_no_state = _has_no_state(traced.graph.as_graph_def())
-        weights, types = traced.captured_inputs, [dtype.as_numpy_dtype for dtype in dtypes]
-        # The public call spends longer on matching the arguments than a small model does on its forecast.
-        return lambda inputs: traced._call_flat(
-            [tf.constant(part.astype(kind)) for part, kind in zip(inputs, types)], weights
-        )
+        return lambda inputs: traced(*[tf.constant(part.astype(it.as_numpy_dtype)) for part, it in zip(inputs, dtypes)])
 
     def _outputs(self, rows: Array) -> Array:
         """At most one batch of rows. A fixed batch is filled by repeating the last."""

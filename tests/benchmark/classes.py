@@ -1,12 +1,13 @@
 """A class of real submissions: beside Otter-Grader, on fewer cores, graded again, and beside a tenth of it."""
 
 from tests.benchmark.grade_runs import course_of, grade, grade_class, growth_rows
-from tests.benchmark.rivals import run_otter
-from tests.benchmark.submission import EPOCHS, handin
+from tests.benchmark.rivals import run_otter, usual_epochs
+from tests.benchmark.submission import handin
 from tests.benchmark.table import Row
 
 
-def rows(students=20, few=2, on_one_core=4, epochs=EPOCHS):
+def rows(students=20, few=2, on_one_core=3):
+    epochs = usual_epochs()
     zips = {f"s{number}": handin(f"s{number}", epochs) for number in range(1, students + 1)}
     name = f"A class of {students}"
     with course_of(zips) as course:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -73,6 +74,12 @@ def run_bare(student, epochs):
         seconds, done = timed(command, cwd=folder, env=environment | {"HOME": folder})
         assert len(list(Path(folder).glob("*.h5"))) == len(KINDS)
     return seconds, float(done.stdout.split()[-1])
+
+
+@cache
+def usual_epochs():
+    """The targets are set for a hand-in that trains for about 30 s. Tracing is no epoch, so this errs below that."""
+    return round(submission.EPOCHS * 30 / run_bare("s1", submission.EPOCHS)[1])
 
 
 def run_otter(students, epochs, jobs):

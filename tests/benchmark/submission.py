@@ -7,7 +7,7 @@ import nbformat
 from tests import handins
 
 EPOCHS = 16
-"""With 14 training days, the two trainings then take 25 to 30 s of one core."""
+"""With 14 training days, the two trainings then take 10 to 30 s, by the processor."""
 
 _SOURCE = Template("""\
 import keras

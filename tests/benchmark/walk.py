@@ -3,6 +3,7 @@
 import sys
 import time
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 
@@ -43,6 +44,8 @@ STYLES = {
     "a loop over `iloc`": {"edits": [WINDOW], "encode": ILOC},
     "the csv module": {"edits": [WINDOW, CSV_MODULE], "top": "import csv"},
 }
+TAKEN_APART = ("pandas, min-max over the file", "pandas, z-score over the file")
+SLOWER_EVERY = 5
 
 
 def timed_walk(bundle, timeline, sandboxes):
@@ -59,19 +62,36 @@ def sampled(every):
     return Timeline(PRICES.training.days, tuple(days), 1)
 
 
-def measure(options, sandboxes):
-    bundle = Bundle.from_bytes(prepare(handin(**options), "s1", PRICES.training, sandboxes)[1])
-    seconds, fast = timed_walk(bundle, sampled(1), sandboxes)
-    plain = bundle.with_plan(method=Method())
-    (one, _), (many, oracle) = (timed_walk(plain, sampled(every), sandboxes) for every in (10**6, PLAIN_EVERY))
-    for kind, made in oracle.made.items():
-        np.testing.assert_allclose(fast.made[kind][::PLAIN_EVERY], made, rtol=1e-6)
-    return fast.method, seconds, one + (many - one) / (len(made) - 1) * (len(fast.made[kind]) - 1)
+def scaled_seconds(bundle, every, fast, sandboxes):
+    """Of a whole walk, from every so many minutes. They must get the forecasts that `fast` has."""
+    (one, _), (many, sample) = (timed_walk(bundle, sampled(step), sandboxes) for step in (10**6, every))
+    for kind, made in sample.made.items():
+        np.testing.assert_allclose(fast.made[kind][::every], made, rtol=1e-6)
+    return one + (many - one) / (len(made) - 1) * (len(fast.made[kind]) - 1)
+
+
+def without_each_speed_up(bundle):
+    """Inside the loop, the bundle walks without the one that is named."""
+    method, models = bundle.plan.method, bundle.plan.models
+    if method.paired:
+        yield "captured writers", bundle.with_plan(method=method.but(capture=False))
+        yield "short files and landmarks", bundle.with_plan(method=Method(capture=True))
+        yield "paired files", bundle.with_plan(method=method.but(paired=False, places={}))
+        unproven = {kind: model.model_copy(update={"is_row_wise": False}) for kind, model in models.items()}
+        yield "64 rows a call", bundle.with_plan(models=unproven)
+    else:
+        with mock.patch("grader.contracts.csv_demo.preprocessing._parse_exactly", lambda _: False):
+            yield "parsing once a day", bundle
 
 
 def rows():
     with WarmSandboxes(open_backend(), Assignment()) as sandboxes:
         for style, options in STYLES.items():
-            method, seconds, plain = measure(options, sandboxes)
-            print(f"{style}: {method}", file=sys.stderr)
+            bundle = Bundle.from_bytes(prepare(handin(**options), "s1", PRICES.training, sandboxes)[1])
+            seconds, fast = timed_walk(bundle, sampled(1), sandboxes)
+            print(f"{style}: {fast.method}", file=sys.stderr)
+            plain = scaled_seconds(bundle.with_plan(method=Method()), PLAIN_EVERY, fast, sandboxes)
             yield Row(f"The walk: {style}", seconds, "The plain walk", plain, faster=True)
+            for name, slower in without_each_speed_up(bundle) if style in TAKEN_APART else ():
+                without = scaled_seconds(slower, SLOWER_EVERY, fast, sandboxes)
+                yield Row(f"The walk: {style}", seconds, f"Without {name}", without, faster=True)

@@ -28,6 +28,7 @@ def codes(done):
     return [item["code"] for item in json.loads(done.stdout)[0]["findings"]]
 
 
+@pytest.mark.slow
 def test_a_full_check_gives_the_in_sample_score_and_the_time(check, tmp_path, backend):
     (tmp_path / "apple_price_close.csv").write_bytes(TRAINING.content)
     done = check(handin(files={"hw4_s1.bib": None}))

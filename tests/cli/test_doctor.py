@@ -14,6 +14,8 @@ from grader.errors import Fault
 from grader.sandbox import engine, open_backend, probes
 from grader.sandbox.supervised import NOBODY, Stream, Supervised
 
+pytestmark = pytest.mark.slow
+
 TRIALS = ("Keras 2", "Keras 3")
 
 
@@ -60,7 +62,6 @@ def test_a_real_sandbox_passes_every_probe(each_backend):
     assert [verdict for verdict in probes.examine(each_backend) if not verdict.holds] == []
 
 
-@pytest.mark.slow
 def test_the_doctor_trains_and_scores_on_each_keras(monkeypatch, docker_backend):
     monkeypatch.setenv("GRADER_SANDBOX", "docker")
     result, marks = doctor()
@@ -80,7 +81,6 @@ def test_every_probe_fails_without_a_sandbox(monkeypatch, tmp_path):
     assert result.exit_code == 1
 
 
-@pytest.mark.slow
 def test_a_promised_gpu_that_tensorflow_does_not_use_fails(monkeypatch):
     backend = open_backend("2018", "bubblewrap")  # Its TensorFlow is the quicker to import.
     monkeypatch.setattr(backend, "has_gpu", True)
@@ -89,7 +89,6 @@ def test_a_promised_gpu_that_tensorflow_does_not_use_fails(monkeypatch):
     assert verdict.seen.endswith("on CPU:0, and not on GPU:0")
 
 
-@pytest.mark.slow
 def test_limits_that_no_model_fits_in_fail():
     course = Assignment.model_validate({"training": {"runtime": "2018"}, "limits": {"train_seconds": 1}})
     [verdict] = try_grading(open_backend("2018", "bubblewrap"), course, Path())

@@ -35,6 +35,8 @@ from tests.course.support import (
     work,
 )
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["run"]
 
 

@@ -22,6 +22,8 @@ from leaderboard import create_app
 from tests.course.support import edit_rules, student_id
 from tests.leaderboard.support import signed_in
 
+pytestmark = pytest.mark.slow
+
 LONG = "AVeryLongNameForASeasonalModel"
 MODELS = {"Last": "history['sales'].iloc[-1]", "Mean": "self.mean", LONG: "history['sales'].iloc[-12]"}
 MONTHS = np.arange(132)
@@ -190,7 +192,6 @@ def test_the_homework_takes_another_number_and_no_report(tmp_path):
     assert rules.model_points == {"MLP": 50, "LSTM": 50}
 
 
-@pytest.mark.slow
 def test_the_second_demos_class_spreads_out_by_skill(tmp_path, monkeypatch):
     monkeypatch.setenv("GRADER_SANDBOX", "bubblewrap")
     monkeypatch.setattr(demos.secrets, "randbits", lambda _: 1)

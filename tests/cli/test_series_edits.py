@@ -13,6 +13,8 @@ from tests.course.support import edit_rules
 from tests.plain.support import handin, model
 from tests.series.support import days, saved
 
+pytestmark = pytest.mark.slow
+
 WALK = days(700).assign(y=np.random.RandomState(0).randn(700).cumsum().round(3))
 
 

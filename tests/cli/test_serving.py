@@ -6,10 +6,13 @@ import sys
 from http.client import HTTPConnection
 from urllib.request import Request
 
+import pytest
+
 from grader.course.jobs.stalls import why_stalled
 from tests.course.support import upload, view
 
 
+@pytest.mark.slow
 def test_it_serves_with_no_sandbox_says_why_and_prints_the_tas_link(course):
     command = [sys.executable, "-m", "grader.cli", "serve", "--course", course.folder, "--port", "0"]
     command += ["--trusted-proxy", "127.0.0.1"]

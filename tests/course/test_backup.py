@@ -158,6 +158,7 @@ def test_a_bad_file_is_refused_whole(course, tmp_path):
     "name",
     ["assignment.toml", "apple_price_close.csv", *(f"hidden_data/{it}.csv" for it in ("context", "public", "private"))],
 )
+@pytest.mark.slow
 def test_a_folder_that_lacks_a_file_is_restored_whole(course, tmp_path, name):
     edit_rules(course, "uploads_a_day = 5", "uploads_a_day = 7")
     grade(course, hand_in(course, "r1"))

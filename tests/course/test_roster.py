@@ -60,6 +60,7 @@ def test_importing_again_adds_and_updates_and_keeps_links_and_work(course):
         ({33: "r06001"}, {"r06001@canvas-33": 33}),
     ],
 )
+@pytest.mark.slow
 def test_the_roster_settles_who_holds_an_id(course, roster_first, claims, expected):
     if roster_first:
         load(course, CANVAS)

@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_a_full_disk_loses_nothing_and_grading_goes_on_when_space_returns(tmp_path_factory, pytestconfig):
     disk = tmp_path_factory.mktemp("disk")

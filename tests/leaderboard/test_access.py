@@ -152,6 +152,7 @@ def test_every_route_is_listed(site):
 
 @pytest.mark.parametrize("published", [False, True])
 @pytest.mark.parametrize("person", PEOPLE)
+@pytest.mark.slow
 def test_reading(site, person, published):
     if published:
         lifecycle.close(site.course.database, "test")
@@ -170,6 +171,7 @@ def test_reading(site, person, published):
 
 
 @pytest.mark.parametrize("route", WRITES)
+@pytest.mark.slow
 def test_writing(site, route):
     for person, status in zip(PEOPLE, EXPECTED[route], strict=True):
         (client, token), before = site.visit(person), site.stored()

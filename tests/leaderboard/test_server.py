@@ -27,6 +27,8 @@ from tests.course.support import edit_rules, scripted_zip, upload, view
 from tests.crashes.victims import Browser, acknowledged_id, wait_until
 from tests.leaderboard.support import enrol, signed_in
 
+pytestmark = pytest.mark.slow
+
 
 def connection_to(address):
     return closing(HTTPConnection(address.removeprefix("http://"), timeout=20))

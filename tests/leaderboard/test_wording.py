@@ -78,6 +78,7 @@ def test_a_crash_advises_a_dry_run(course, scripted, app):
         assert "Mend that line, and try the zip in a dry run." in words(student.get(page))
 
 
+@pytest.mark.slow
 def test_without_private_days_no_page_speaks_of_them(tmp_path, scripted):
     with new_course(tmp_path / "course", private_days=0) as course:
         student = signed_in(create_app(course.database, course), enrol(course, "r1")["r1"])

@@ -59,6 +59,7 @@ def test_the_readme_states_the_points_the_deadline_and_the_check():
     assert "learning" not in KIT["README.md"].decode()
 
 
+@pytest.mark.slow
 def test_the_students_wheel_installs_and_checks_a_zip_and_has_no_reference(tmp_path):
     ((name, content),) = students_wheel().items()
     (tmp_path / name).write_bytes(content)

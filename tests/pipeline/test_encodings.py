@@ -8,7 +8,6 @@ from grader.contracts.csv_demo.rehearsal import with_proven_method
 from grader.contracts.csv_demo.walk import score
 from tests.handins import ON_CHANGES
 
-slow = pytest.mark.slow
 REFIT = {"scaler-refitted"}
 MIN_MAX = "x, y = slide((p - p.min()) / np.ptp(p))"
 SHUFFLE = "\norder = {}.permutation(len(y)); x, y = x[order], y[order]"
@@ -26,17 +25,17 @@ x, y = slide(pickle.load(open('scaler.pkl', 'rb')).transform(p[:, None])[:, 0])"
 PER_WINDOW = "x, y = slide(p); m, s = x.mean(1), x.std(1) + .01; x, y = (x - m[:, None]) / s[:, None], (y - m) / s"
 
 
-def case(name, codes=frozenset(), marks=slow, **options):
-    return pytest.param(options, codes, id=name, marks=marks)
+def case(name, codes=frozenset(), **options):
+    return pytest.param(options, codes, id=name)
 
 
 @pytest.mark.parametrize(
     ("options", "codes"),
     [
-        case("prices", marks=()),
-        case("prices on Keras 3", keras=3, marks=()),
-        case("min-max over the file", REFIT, encode=MIN_MAX, marks=()),
-        case("changes", encode="x, y = slide(np.diff(p))", weights=ON_CHANGES, marks=()),
+        case("prices"),
+        case("prices on Keras 3", keras=3),
+        case("min-max over the file", REFIT, encode=MIN_MAX),
+        case("changes", encode="x, y = slide(np.diff(p))", weights=ON_CHANGES),
         case("z-score in float32", REFIT, encode="p = p.astype('float32'); x, y = slide((p - p.mean()) / p.std())"),
         case("a scaler that drifts", REFIT, encode="x, y = slide((p - p[0]) / pd.Series(p).rolling(3).mean().std())"),
         case("the training file's scaler", encode=TRAINING_SCALER),
@@ -97,13 +96,11 @@ def test_the_score_is_the_error_in_dollars(grade, options, codes):
     assert graded.codes == codes
 
 
-@slow
 @pytest.mark.parametrize("order", ["", SHUFFLE.format("np.random")], ids=["in order", "shuffled"])
 def test_labels_further_ahead_are_scored_as_the_older_forecast_they_are(grade, order):
     grade(encode="x, y = slide(p); x, y = x[:-3], y[3:]" + order).assert_right(lag=3)
 
 
-@slow
 def test_of_several_label_columns_the_nearest_counts(grade):
     graded = grade(
         encode="x, y = slide(p); x, y = x[:-1], np.c_[y[:-1], y[1:]]",
@@ -115,7 +112,6 @@ def test_of_several_label_columns_the_nearest_counts(grade):
     assert graded.codes == {"labels-not-one-column"}
 
 
-@slow
 def test_minutes_without_a_row_cost_at_least_the_last_price(grade):
     graded = grade(
         first_minute=1,
@@ -131,11 +127,9 @@ def test_minutes_without_a_row_cost_at_least_the_last_price(grade):
     ("encode", "method"),
     [
         ("x, y = slide(p)", "captured writers, short files, paired files"),
-        pytest.param(MIN_MAX, "captured writers, short files, landmarks, paired files", marks=slow),
+        (MIN_MAX, "captured writers, short files, landmarks, paired files"),
         # This agrees with a short file on ordinary minutes.
-        pytest.param(
-            "d = np.diff(p); x, y = slide(d); x = x.clip(-4 * d.std(), 4 * d.std())", "captured writers", marks=slow
-        ),
+        ("d = np.diff(p); x, y = slide(d); x = x.clip(-4 * d.std(), 4 * d.std())", "captured writers"),
     ],
 )
 def test_speed_ups_give_the_plain_walks_forecasts(grade, warm, prices, encode, method):
@@ -148,7 +142,6 @@ def test_speed_ups_give_the_plain_walks_forecasts(grade, warm, prices, encode, m
     assert graded.walk.scores == oracle.scores
 
 
-@slow
 def test_a_speed_up_that_fails_later_gives_way_to_the_plain_walk(grade, warm, prices, monkeypatch):
     monkeypatch.setattr("grader.contracts.csv_demo.preprocessing.SPOT_CHECK_EVERY", 5)
     graded = grade(first_minute=380, encode="x, y = slide(p - p.min())")

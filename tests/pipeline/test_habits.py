@@ -11,8 +11,6 @@ from grader.contracts.csv_demo.bundle import Bundle
 from grader.contracts.csv_demo.walk import score
 from tests.handins import source
 
-pytestmark = pytest.mark.slow
-
 LAST_MINUTES = 386
 SAVE = "model.save('HW4_<id>_%s_model.h5' % model_type)"
 MODEL = "return keras.Model(window, out)"

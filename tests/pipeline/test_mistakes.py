@@ -12,14 +12,14 @@ LOSS = "loss='mean_squared_error')"
 LAST_INPUT = {"MLP": [1.0], "LSTM": [1.0]}
 
 
-def case(name, codes, scored, says="", marks=pytest.mark.slow, **options):
-    return pytest.param(options, set(codes.split()), scored, says, id=name, marks=marks)
+def case(name, codes, scored, says="", **options):
+    return pytest.param(options, set(codes.split()), scored, says, id=name)
 
 
 @pytest.mark.parametrize(
     ("options", "codes", "scored", "says"),
     [
-        case("MAE", "loss-not-mse", NEITHER, "'mae'", (), edits=[(LOSS, "loss='mae')")]),
+        case("MAE", "loss-not-mse", NEITHER, "'mae'", edits=[(LOSS, "loss='mae')")]),
         case(
             "MAE, then compiled again",
             "loss-not-mse",
@@ -47,9 +47,7 @@ def case(name, codes, scored, says="", marks=pytest.mark.slow, **options):
             BOTH,
             edits=[("% model_type)\n    with", "% model_type, include_optimizer=False)\n    with")],
         ),
-        case(
-            "a GRU", "lstm-layer-missing", ["MLP"], "GRU", (), edits=[("layers.LSTM(2)", "layers.GRU(2, name='LSTM')")]
-        ),
+        case("a GRU", "lstm-layer-missing", ["MLP"], "GRU", edits=[("layers.LSTM(2)", "layers.GRU(2, name='LSTM')")]),
         case(
             "a recurrent MLP",
             "mlp-is-recurrent",
@@ -73,7 +71,6 @@ def case(name, codes, scored, says="", marks=pytest.mark.slow, **options):
             "ended-early",
             ["LSTM"],
             "exit status 0",
-            (),
             train="if model_type == 'MLP': import os; os._exit(0)",
         ),
         case("a crash after saving", "crash-after-output", BOTH, "ZeroDivisionError", edits=[(SAVE, SAVE + "; 1 / 0")]),
@@ -93,7 +90,6 @@ def case(name, codes, scored, says="", marks=pytest.mark.slow, **options):
             "header-false-ignored",
             BOTH,
             "2339 rows",
-            (),
             edits=[(", header=0 if header else None", "")],
         ),
         case("header=False crashes", "header-false-fails", BOTH, "AssertionError", train="assert header"),
@@ -160,7 +156,6 @@ def test_a_crash_names_the_students_own_line(grade):
     graded.assert_right(["MLP"])
 
 
-@pytest.mark.slow
 def test_outputs_in_the_zip_are_no_evidence(grade):
     saved = Bundle.from_bytes(grade().bundle).saved
     graded = grade(edits=[(SAVE, "pass")], files={f"HW4_s1_{kind}_model.h5": saved[kind] for kind in BOTH})
@@ -168,9 +163,7 @@ def test_outputs_in_the_zip_are_no_evidence(grade):
     assert graded.bundle is None
 
 
-@pytest.mark.parametrize(
-    "order", ["", pytest.param("; x, y = x[::-1], y[::-1]", marks=pytest.mark.slow)], ids=["in order", "reversed"]
-)
+@pytest.mark.parametrize("order", ["", "; x, y = x[::-1], y[::-1]"], ids=["in order", "reversed"])
 def test_a_label_inside_the_window_reads_the_decoy(grade, prices, order):
     graded = grade(encode="x, y = slide(p); x = np.c_[x[:, 1:], y]" + order, weights=LAST_INPUT)
     last = prices.hidden.public[0].prices[graded.first_minute - 1 : -1]
@@ -178,7 +171,6 @@ def test_a_label_inside_the_window_reads_the_decoy(grade, prices, order):
     assert graded.scores["MLP"].forecasts == pytest.approx(last + decoy_step(prices.training), abs=1e-4)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encode", "code"),
     [
@@ -194,7 +186,6 @@ def test_labels_that_are_not_quite_prices_get_a_warning(grade, encode, code):
     assert set(graded.scores) == set(BOTH)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("series", ["p", "np.diff(p)"])
 def test_too_few_rows_give_no_score(grade, series):
     graded = grade(encode=f"x, y = slide({series}); x, y = x[::3], y[::3]")
@@ -202,7 +193,6 @@ def test_too_few_rows_give_no_score(grade, series):
     assert graded.codes == {"low-coverage", "minutes-without-rows"}
 
 
-@pytest.mark.slow
 def test_a_label_that_leaks_into_a_window_statistic_now_and_then_keeps_every_minute(grade):
     graded = grade(encode="x, y = slide(p); top = np.c_[x, y].max(1); x, y = x - top[:, None] / 2, y - top / 2")
     assert graded.codes == {"look-ahead"}
@@ -220,7 +210,6 @@ def test_nothing_from_a_hidden_day_comes_back_in_a_finding(grade, prices):
     assert "minute 343" in graded.walk.staff_notes[0]
 
 
-@pytest.mark.slow
 def test_a_crash_in_one_models_preprocessing_spares_the_other(grade):
     write_labels = "write(y, 'HW4_<id>_%s_labels.csv' % kind, header)"
     graded = grade(edits=[(write_labels, write_labels + "; assert len(x) > 2000")])
@@ -231,7 +220,6 @@ def test_a_crash_in_one_models_preprocessing_spares_the_other(grade):
     graded.assert_right(["MLP"])
 
 
-@pytest.mark.slow
 def test_code_for_either_keras_runs_on_the_one_where_it_works(grade):
     code = source(train="getattr(keras, 'ops')").replace(PREAMBLE, "")
     graded = grade(files={"hw4_s1.py": code})
@@ -239,7 +227,6 @@ def test_code_for_either_keras_runs_on_the_one_where_it_works(grade):
     graded.assert_right()
 
 
-@pytest.mark.slow
 def test_training_is_seeded(grade):
     first, second = (grade(first_minute=385, edits=[("SGD(0.0)", "Adam(0.001)")]) for _ in range(2))
     assert first.scores["LSTM"].forecasts == second.scores["LSTM"].forecasts

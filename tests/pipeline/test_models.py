@@ -5,8 +5,6 @@ import pytest
 
 from grader.contracts.csv_demo.walk import score
 
-pytestmark = pytest.mark.slow
-
 WINDOW = "layers.Input(shape=(STEPS,) if kind == 'MLP' else (STEPS, 1))"
 LINEAR = "out = linear(layers.Flatten()(window))"
 MODEL = "return keras.Model(window, out)"

@@ -78,8 +78,8 @@ def listen(backend, bundle, training, hidden):
     ("method", "part", "minute"),
     [
         (None, "public", 387),
-        pytest.param(Method(capture=True), "public", 390, marks=pytest.mark.slow),
-        pytest.param(None, "private", 385, marks=pytest.mark.slow),
+        (Method(capture=True), "public", 390),
+        (None, "private", 385),
     ],
 )
 def test_prices_from_a_minute_on_reach_no_sandbox_before_its_forecasts(backend, prices, bundle, method, part, minute):

@@ -148,6 +148,7 @@ def assert_same_rows(preprocessing, method, minutes):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_the_rows_are_the_plain_walks_to_the_last_bit(name):
     prepare, expected = CASES[name]
     preprocessing = InProcess(prepare)

@@ -13,6 +13,8 @@ from grader.errors import Fault
 from grader.sandbox import supervised
 from tests.sandbox.programs import IDLE, eventually, line, marked, paused, processes_with
 
+pytestmark = pytest.mark.slow
+
 WORKS = """
 import time
 print("up")

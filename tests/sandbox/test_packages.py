@@ -109,6 +109,7 @@ def test_the_card_goes_to_pytorch_only_where_the_course_has_it():
     assert [gpus.framework(added) for added in ((), ["torchdata==1"], ["torch==2"])] == [*["TensorFlow"] * 2, "PyTorch"]
 
 
+@pytest.mark.slow
 def test_the_doctor_tries_a_series_course_with_its_kit_and_packages(backend, monkeypatch, tmp_path):
     monkeypatch.setenv("GRADER_SANDBOX", backend.name)
     monkeypatch.setattr("grader.sandbox.probes.CONFINEMENT", {})

@@ -28,6 +28,8 @@ from tests.cluster.servers import missing
 from tests.course.support import grade, reports, upload, work
 from tests.leaderboard.support import signed_in
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "4c4233f"
 HERE = Path(__file__).parent
 
