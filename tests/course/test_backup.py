@@ -20,6 +20,8 @@ from grader.errors import InputError
 from tests.course.support import edit_rules, grade, hand_in, reports, scripted_zip, student_id, upload, view, work
 from tests.leaderboard.sample_class import fill
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.usefixtures("scripted")
 
 
@@ -158,7 +160,6 @@ def test_a_bad_file_is_refused_whole(course, tmp_path):
     "name",
     ["assignment.toml", "apple_price_close.csv", *(f"hidden_data/{it}.csv" for it in ("context", "public", "private"))],
 )
-@pytest.mark.slow
 def test_a_folder_that_lacks_a_file_is_restored_whole(course, tmp_path, name):
     edit_rules(course, "uploads_a_day = 5", "uploads_a_day = 7")
     grade(course, hand_in(course, "r1"))

@@ -12,6 +12,8 @@ from grader.course.store.schema import Attempt
 from tests.course.support import edit_rules, enqueue, grade, hand_in, reports, scripted_zip
 from tests.intake.zips import zipped
 
+pytestmark = pytest.mark.slow
+
 A, B = "r06001", "r06002"
 
 

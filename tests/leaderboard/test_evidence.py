@@ -17,6 +17,8 @@ from grader.results import OwnLoss
 from tests.course.support import edit_rules, grade, hand_in, reports, student_id, work
 from tests.leaderboard.support import enrol, signed_in
 
+pytestmark = pytest.mark.slow
+
 OWN = ("/me/evidence", "/me/forecasts.csv")
 
 

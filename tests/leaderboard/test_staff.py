@@ -27,6 +27,8 @@ from tests.leaderboard import sample_class
 from tests.leaderboard.sample_class import MARKUP, SECRET
 from tests.leaderboard.support import SCREENS, form_on, post, sign_in_page, signed_in
 
+pytestmark = pytest.mark.slow
+
 GRADEBOOK = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Homework 4 (77)\n    Points Possible,,,,,100\n"
     "Sample r1,11,r1,r1,A,\nSample Visitor,12,v9,v9,A,\n"
