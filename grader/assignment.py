@@ -341,7 +341,9 @@ def _described(section: Section, table: Table | tomlkit.TOMLDocument, preset: Pr
 
 def read_assignment(path: Path) -> Assignment:
     try:
-        return Assignment.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        if not (text := path.read_text("utf-8-sig")).strip():  # As a full disk or a crashed editor leaves it.
+            raise InputError(f"{path} is empty. Put its settings back, from your editor or from a backup.")
+        return Assignment.model_validate(tomllib.loads(text))
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not saved as UTF-8. In your editor, choose Save As, and the encoding UTF-8."

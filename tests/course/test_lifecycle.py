@@ -208,3 +208,12 @@ def test_an_edit_is_noticed_and_a_bad_one_changes_nothing(course):
             watch.look()
         assert allowance_of(course.database, student_id(course, "r1")).uploads_left == 2
     assert ["uploads_a_dya" in line for line in said] == [False, True]
+
+
+def test_an_emptied_assignment_file_does_not_bring_back_the_defaults(course):
+    edit_rules(course, "uploads_a_day = 5", "uploads_a_day = 2")
+    course.sync()
+    (course.folder / "assignment.toml").write_text("\n")
+    with pytest.raises(InputError, match="assignment.toml is empty"):
+        course.sync()
+    assert allowance_of(course.database, student_id(course, "r1")).uploads_left == 2
