@@ -18,6 +18,10 @@ _ACTIVATIONS = {
     *("tanh", "sigmoid", "hard_sigmoid", "softplus", "softsign", "softmax", "exponential"),
 }
 _MODULES = {None, "keras", "keras.layers", "keras.initializers"}
+# With no other axis, the last one would be the batch's.
+_LEAST_AXES = {"target_shape": 1, "shape": 1, "input_shape": 1}
+_LEAST_AXES.update(batch_shape=2, batch_input_shape=2, build_input_shape=2)
+_OTHER_LISTS = {"input_layers", "output_layers", "kernel_size", "strides", "dilation_rate", "pool_size", "shared_axes"}
 # The predictor drops these before it loads the model.
 _ONLY_FOR_TRAINING = ("initializer", "regularizer", "constraint")
 
@@ -64,11 +68,11 @@ def _is_plain_option(key: str, value: Any) -> bool:
         return _is_full_precision(value)
     if key in ("stateful", "time_major"):
         return value is False
-    if key == "axis":
-        return all(axis == -1 or axis > 0 for axis in (value if isinstance(value, list) else [value]))
-    # With no other axis, the last one would be the batch's.
-    least = {"target_shape": 1, "batch_shape": 2, "batch_input_shape": 2, "shape": 1, "input_shape": 1}.get(key)
-    return _is_data(value) and (least is None or len(value) >= least)
+    if key == "axis":  # Keras would round 0.5 to the batch's.
+        return all(type(it) is int and (it == -1 or it > 0) for it in (value if isinstance(value, list) else [value]))
+    if key in _LEAST_AXES:
+        return len(value) >= _LEAST_AXES[key] and all(it is None or type(it) is int for it in value)
+    return _is_data(value) and (key in _OTHER_LISTS or not isinstance(value, list))
 
 
 def _is_full_precision(dtype: Any) -> bool:
@@ -86,7 +90,7 @@ def _is_data(value: Any) -> bool:
 def _passes_only_tensors(call: Any) -> bool:
     """A layer that is called with training=True may use the batch's statistics."""
     if isinstance(call, list):  # Keras 2 lists each input's layer, call, output and keywords.
-        return all(name != "_CONSTANT_VALUE" and _are_idle(keywords) for name, _, _, keywords in call)
+        return all(_is_a_layers_name(name) and _are_idle(keywords) for name, _, _, keywords in call)
     (inputs,) = call["args"]
     return _are_idle(call["kwargs"]) and all(
         tensor["class_name"] == "__keras_tensor__" and len(tensor) == 2 and _is_data(list(tensor["config"].values()))
@@ -94,5 +98,11 @@ def _passes_only_tensors(call: Any) -> bool:
     )
 
 
+def _is_a_layers_name(name: Any) -> bool:
+    return isinstance(name, str) and name != "_CONSTANT_VALUE"
+
+
 def _are_idle(keywords: Any) -> bool:
-    return all(it is None or it is False or (key == "mask" and not any(it)) for key, it in keywords.items())
+    """A merge gets a list of masks. Anything else there could be an object, which Keras would build."""
+    given = [part for key, it in keywords.items() for part in (it if key == "mask" and isinstance(it, list) else [it])]
+    return all(it is None or it is False for it in given)

@@ -26,6 +26,7 @@ def networks(keras):
     for name, body in {
         "stacked": lambda x: L.LSTM(2)(L.TimeDistributed(L.Dense(2))(both_ways(x))),
         "branched": lambda x: L.Concatenate()([L.Add()([x, L.Dense(4, "softmax")(x)]), L.LayerNormalization()(x)]),
+        "convolution": lambda x: L.Flatten()(L.PReLU(shared_axes=[1])(L.MaxPooling1D()(L.Conv1D(2, 2)(steps(x))))),
         "batch statistics": lambda x: L.BatchNormalization()(x, training=True),
         "softmax over the batch": lambda x: L.Softmax(axis=0)(x),
         "softmax without an axis": lambda x: L.Reshape((1,))(L.Activation("softmax")(L.Reshape(())(L.Dense(1)(x)))),
@@ -71,7 +72,9 @@ def test_ordinary_networks_are_proven_and_none_that_mixes_rows(networks):
     proven = {name for name, (config, _) in networks.items() if is_row_wise(config)}
     mixing = {name for name, (_, mixes) in networks.items() if mixes}
     assert proven == {
-        f"{keras}: {it}" for keras in ("keras", "tf_keras") for it in ("sequential", "stacked", "branched")
+        f"{keras}: {it}"
+        for keras in ("keras", "tf_keras")
+        for it in ("sequential", "stacked", "branched", "convolution")
     }
     assert len(mixing) >= 12
     assert mixing.isdisjoint(proven)
@@ -89,6 +92,13 @@ def test_ordinary_networks_are_proven_and_none_that_mixes_rows(networks):
         lambda layers: layers[-1]["config"].update(axis=False),
         lambda layers: layers[-1]["config"].update(dtype={"class_name": "Lambda", "config": {"name": "float32"}}),
         lambda layers: layers[-1]["config"].update(weights=[{"class_name": "function"}]),
+        lambda layers: layers[-1]["config"].update(axis=0.5),
+        lambda layers: layers[-1]["config"].update(axis=[0.5]),
+        lambda layers: layers[-1]["config"].update(build_input_shape=[None]),
+        lambda layers: layers[-1]["config"].update(build_input_shape=[[None], [None]]),
+        lambda layers: layers[-1]["config"].update(unheard_of=[None]),
+        lambda layers: layers[-1].update(inbound_nodes=[{"args": [[]], "kwargs": {"mask": {"": {"class_name": "?"}}}}]),
+        lambda layers: layers[-1].update(inbound_nodes=[[[["x", 0, 0, {"training": True}], [], [], {}]]]),
         lambda layers: layers.append(layers[-1]),
         lambda layers: layers.append("no layer"),
     ],
