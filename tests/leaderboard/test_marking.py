@@ -14,6 +14,7 @@ from grader.assignment import Assignment, Points, Series
 from grader.course import lifecycle
 from grader.course.grades import exports, marks
 from grader.course.grades.mark_import import import_marks
+from grader.course.roster import removing
 from grader.course.snapshot import snapshot
 from grader.course.students import links
 from grader.errors import InputError
@@ -91,6 +92,14 @@ def test_a_bad_line_is_named_and_the_text_comes_back(course, tokens, ta, last, c
     assert re.search(f'role="alert".*Comparison and conclusion.*{cause}', reply.text)
     assert "Kept text</textarea>" in reply.text
     assert given(course) is None
+
+
+def test_a_mark_for_a_student_who_was_just_removed_is_kept_for_their_return(course, tokens, ta):
+    save, r1 = screen(ta, course), student_id(course, "r1")
+    removing.remove(course.database, r1, "test")
+    assert "Saved 33, but that student has been removed" in save(8, 8, 8, 8, 1).text
+    removing.restore(course.database, r1, "test")
+    assert given(course).points == 33
 
 
 def test_a_plain_total_keeps_the_comment_and_the_rubric_while_it_adds_up(course, tokens, ta):
