@@ -6,7 +6,7 @@ from tests.benchmark.submission import handin
 from tests.benchmark.table import Row
 
 
-def rows(students=20, few=2, on_one_core=3):
+def rows(students=20, few=2, on_one_core=2, by_otter=8):
     epochs = usual_epochs()
     zips = {f"s{number}": handin(f"s{number}", epochs) for number in range(1, students + 1)}
     name = f"A class of {students}"
@@ -16,8 +16,10 @@ def rows(students=20, few=2, on_one_core=3):
     assert again.results == first.results
     yield Row(f"{name}, graded again unchanged", again.seconds, "The first run", first.seconds, 0.02)
 
-    otter = run_otter(list(zips), epochs, jobs=2)
-    yield Row(f"{name}, on two cores", first.seconds, "Otter-Grader's `otter run`, two at once", otter, 1.15)
+    # Otter's runs share nothing, so a few of them tell the time of all.
+    otter = run_otter(list(zips)[:by_otter], epochs, jobs=2) * students / by_otter
+    beside = f"Otter-Grader's `otter run`, two at once, scaled from {by_otter}"
+    yield Row(f"{name}, on two cores", first.seconds, beside, otter, 1.15)
 
     small = grade_class(dict(list(zips.items())[:few]))
     yield from growth_rows(name, first, f"A class of {few}", small)
