@@ -115,10 +115,13 @@ def test_one_person_cannot_keep_many_uploads_on_the_disk(connect, headers):
             return connection.getresponse().status
 
     with ExitStack() as unfinished:
-        for _ in range(server.UPLOADS_AT_ONCE + 1):
+        # An upload may find its place taken by the probe, so more are begun than there are places.
+        for _ in range(10 * server.UPLOADS_AT_ONCE):
             connection = unfinished.enter_context(connect())
             connection.request("POST", "/me/upload", b"x", headers["student"] | {"Content-Length": MB})
-        wait_until(lambda: status_of_one_more("student") == 429)
+            if (status := status_of_one_more("student")) == 429:
+                break
+        assert status == 429
         assert status_of_one_more("ta") == 400
     wait_until(lambda: status_of_one_more("student") == 400)
 
