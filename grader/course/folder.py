@@ -29,6 +29,13 @@ DATABASE = "course.db"
 HIDDEN = "hidden_data"
 INBOX = "submissions"
 _HIDDEN_FILES = tuple(f"{role}.csv" for role in HIDDEN_ROLES)
+_KEPT_FROM_GIT = """\
+# Hidden data, students' work, grades and sign-in links. Keep them out of any repository.
+/*
+!/.gitignore
+!/assignment.toml
+!/own_starter/
+"""
 
 
 class Course:
@@ -128,6 +135,7 @@ def create_course(folder: Path, task: Task, own: Mapping[str, own_code.Files] = 
     """Makes a whole course or nothing. The folder may exist, as long as none of its files would be replaced."""
     _refuse_to_overwrite(folder, task, own)
     own_code.require_nothing_hidden(task, own)
+    is_new = not any(folder.glob("*"))
     with ExitStack() as undo:
         for path, mode in ((folder, 0o777), (folder / HIDDEN, 0o700), (folder / INBOX, 0o700)):
             if not path.is_dir():
@@ -143,7 +151,13 @@ def create_course(folder: Path, task: Task, own: Mapping[str, own_code.Files] = 
                 if path.name != task.TRAINING_FILE or not target.exists():
                     undo.callback(remove, target)
                     shutil.move(path, target)
+        if is_new:  # In a folder of the TA's own, it would hide their files too.
+            keep_from_git(folder)
         undo.pop_all()
+
+
+def keep_from_git(folder: Path) -> None:
+    (folder / ".gitignore").write_text(_KEPT_FROM_GIT)
 
 
 def _refuse_to_overwrite(folder: Path, task: Task, own: Mapping[str, own_code.Files]) -> None:

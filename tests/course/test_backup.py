@@ -47,7 +47,12 @@ def rows(course):
 def files(course):
     paths = [path for path in course.folder.rglob("*") if path.is_file()]
     own = [path for path in paths if not path.name.startswith(("course.db", "database."))]
-    return {path.relative_to(course.folder): (path.read_bytes(), round(path.stat().st_mtime)) for path in own}
+    return {path.relative_to(course.folder): (path.read_bytes(), when(path)) for path in own}
+
+
+def when(path):
+    """A restore writes .gitignore anew."""
+    return None if path.name == ".gitignore" else round(path.stat().st_mtime)
 
 
 def mlp_ratio(report):

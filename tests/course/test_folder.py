@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -105,3 +106,10 @@ def test_a_training_file_that_was_cut_to_one_day_is_refused(course):
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:392]))
     with pytest.raises(InputError, match="needs 2 full training days"):
         course.sync()
+
+
+def test_git_takes_nothing_secret_from_a_new_course(course):
+    (course.folder / "links.csv").write_text("Student,Link")
+    subprocess.run(["git", "init", "--quiet", course.folder.parent], check=True)
+    listing = ["git", "ls-files", "--others", "--exclude-standard"]
+    assert subprocess.check_output(listing, cwd=course.folder, text=True).split() == [".gitignore", "assignment.toml"]

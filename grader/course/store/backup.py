@@ -19,7 +19,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from grader.course import own_code
-from grader.course.folder import ASSIGNMENT, DATABASE, HIDDEN, INBOX, Course, remove
+from grader.course.folder import ASSIGNMENT, DATABASE, HIDDEN, INBOX, Course, keep_from_git, remove
 from grader.course.store.database import Database, get_blob, put_blob
 from grader.course.store.moving import NOTE
 from grader.course.store.schema import Base, Blob, Job, JobState, Settings, now
@@ -121,6 +121,7 @@ def restore(file: Path, folder: Path) -> None:
                 raise InputError(
                     f"{file} is cut off, damaged or not made by `grader backup`. Nothing was restored."
                 ) from error
+            keep_from_git(Path(staging))
             # The database comes last, since it marks a folder as a course.
             for path in sorted(Path(staging).iterdir(), key=lambda path: path.name == DATABASE):
                 path.rename(folder / path.name)
