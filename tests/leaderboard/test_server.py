@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from http.client import HTTPConnection
+from multiprocessing.connection import wait
 
 import psutil
 import pytest
@@ -115,13 +116,13 @@ def test_one_person_cannot_keep_many_uploads_on_the_disk(connect, headers):
             return connection.getresponse().status
 
     with ExitStack() as unfinished:
-        # An upload may find its place taken by the probe, so more are begun than there are places.
-        for _ in range(10 * server.UPLOADS_AT_ONCE):
-            connection = unfinished.enter_context(connect())
+        begun = [unfinished.enter_context(connect()) for _ in range(server.UPLOADS_AT_ONCE + 1)]
+        for connection in begun:
             connection.request("POST", "/me/upload", b"x", headers["student"] | {"Content-Length": MB})
-            if (status := status_of_one_more("student")) == 429:
-                break
-        assert status == 429
+        # A probe before the one refusal could take the place of one of these.
+        (refused,) = wait([connection.sock for connection in begun], 20)
+        assert refused.recv(MB).startswith(b"HTTP/1.1 429")
+        assert status_of_one_more("student") == 429
         assert status_of_one_more("ta") == 400
     wait_until(lambda: status_of_one_more("student") == 400)
 
