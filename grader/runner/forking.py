@@ -38,14 +38,12 @@ class Worker:
         os.close(requests)
         os.close(replies)
 
-    def send(self, request: frames.Message, blob: bytes = b"") -> None:
+    def ask(self, request: frames.Message, blob: bytes) -> Tuple[frames.Message, bytes]:
         self._deadline = clock.now() + request["seconds"]
         unsent = memoryview(frames.encode(request, blob))
-        with contextlib.suppress(BrokenPipeError):  # `receive` tells how it ended.
+        with contextlib.suppress(BrokenPipeError):  # Reading tells how it ended.
             while unsent:
                 unsent = unsent[os.write(self.requests, unsent) :]
-
-    def receive(self) -> Tuple[frames.Message, bytes]:
         try:
             message, blob = frames.decode(self._read, _MAX_BLOB)
             if "bug" not in message:

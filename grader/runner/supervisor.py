@@ -107,9 +107,7 @@ def main(log_bytes: int) -> None:
             request, blob = frames.decode(incoming.read)
             started = clock.now()
             if request["worker"]:
-                worker = supervisor.workers[request["worker"]]
-                worker.send(request, blob)
-                reply, blob = worker.receive()
+                reply, blob = supervisor.workers[request["worker"]].ask(request, blob)
             else:
                 reply, blob = frames.decode(io.BytesIO(answer(supervisor, request, blob)).read)
             outgoing.write(frames.encode(dict(reply, seconds=clock.now() - started), blob))

@@ -64,11 +64,11 @@ def save_marking(student_id: int) -> Done:
     )
     course = snapshot(auth.database())
     student, left = course.member(student_id), _to_mark(course)
+    to_visit = left or _handed_in(course)
     if student is None:
-        others = [it.student_id for it in left or _handed_in(course)]
         told = f"Saved {total:g}, but that student has been removed from the course meanwhile."
-        return Done(told, arguments={"student_id": [*others, student_id][0]})
-    later = [it for it in left or _handed_in(course) if it.label.casefold() > student.label.casefold()]
+        return Done(told, arguments={"student_id": to_visit[0].student_id if to_visit else student_id})
+    later = [it for it in to_visit if it.label.casefold() > student.label.casefold()]
     following = student if typed("stay") else [*later, *left, student][0]
     rest = f"{len(left)} left to mark." if left else "Every report is marked."
     return Done(f"Saved {total:g} for {student.label}. {rest}", arguments={"student_id": following.student_id})

@@ -20,8 +20,6 @@ from grader.errors import InputError
 from tests.course.support import edit_rules, grade, hand_in, reports, scripted_zip, student_id, upload, view, work
 from tests.leaderboard.sample_class import fill
 
-pytestmark = pytest.mark.slow
-
 pytestmark = pytest.mark.usefixtures("scripted")
 
 

@@ -93,9 +93,11 @@ class _Walk:
 
     def _ask(self, minutes: list[_Minute]) -> list[dict[Kind, Predicted]]:
         """What one call to each model gives. A minute on its own is left to `_forecast`."""
+        if len(minutes) == 1:
+            return [{}]
         rows = [minute.located.rows for minute in minutes]
         replies: list[dict[Kind, Predicted]] = [{} for _ in rows]
-        for kind in self._forecasts.made if len(rows) > 1 else ():
+        for kind in self._forecasts.made:
             places = [at for at, found in enumerate(rows) if kind in found]
             outputs = self._models[kind].outputs_for([rows[at][kind] for at in places], self._seconds)
             for at, reply in zip(places, outputs, strict=False):
