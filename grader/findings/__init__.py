@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader.terms import ModelName
+from grader.wording.quoting import printable
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -60,8 +61,7 @@ def catalogue() -> dict[str, FindingType]:
 def finding(code: str, found: str, model: ModelName | None = None) -> Finding:
     """`found` is a whole sentence. It may quote a student's text, so it is cut and made printable."""
     entry = catalogue()[code]
-    printable = "".join(char if char.isprintable() else " " for char in found[:_MAX_FOUND])
-    return Finding(code, entry.severity, printable, entry.expected, entry.advice, model)
+    return Finding(code, entry.severity, printable(found[:_MAX_FOUND]), entry.expected, entry.advice, model)
 
 
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:

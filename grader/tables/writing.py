@@ -4,14 +4,16 @@ import csv
 import io
 from collections.abc import Iterable
 
+from grader.wording.quoting import printable
+
 Value = str | float | None
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def cell(text: str) -> str:
     """Put text on one line, and behind an apostrophe where a spreadsheet would run it as a formula."""
-    printable = _one_line(text)
-    return "'" + printable if printable.lstrip().startswith(_FORMULA_STARTS) else printable
+    line = printable(text)
+    return "'" + line if line.lstrip().startswith(_FORMULA_STARTS) else line
 
 
 def csv_bytes(rows: Iterable[Iterable[Value]]) -> bytes:
@@ -31,7 +33,7 @@ def xlsx_bytes(title: str, rows: Iterable[Iterable[Value]]) -> bytes:
     sheet.title, sheet.freeze_panes = title, "B2"
     for row_number, row in enumerate(rows, 1):
         for column_number, value in enumerate(row, 1):
-            text = _one_line(value) if isinstance(value, str) else None
+            text = printable(value) if isinstance(value, str) else None
             written = sheet.cell(row_number, column_number, value if text is None else text or None)
             if text:
                 written.data_type, written.number_format = "s", "@"
@@ -41,7 +43,3 @@ def xlsx_bytes(title: str, rows: Iterable[Iterable[Value]]) -> bytes:
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
-
-
-def _one_line(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)
