@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: float, noun: str) -> str:
+    figure = f"{number:,g}" if isinstance(number, float) else f"{number:,}"
+    return f"{figure} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 import jinja2
 
 from grader.assignments.forecasting.config import ForecastingConfig
+from grader.wording.plural import count
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -12,6 +13,7 @@ _TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
 )
 _TEMPLATES.filters["code"] = repr  # R reads Python's strings too.
+_TEMPLATES.globals["count"] = count
 
 
 def rendered(template: str, config: ForecastingConfig, **values: object) -> str:
