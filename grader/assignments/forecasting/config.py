@@ -112,7 +112,7 @@ class Series(Section):
     def _can_be_backtested(self) -> Self:
         if self.hand_in == "file" and (len(self.models) > 1 or not self.one_origin):
             raise ValueError("a file holds one model's forecasts, from one origin. Name one model, or take code")
-        if self.refit and (self.one_origin or self.split == "series"):
+        if self.refit and self.is_forecast_once:
             raise ValueError("nothing is refitted with one origin, or where whole series are hidden. Turn refit off")
         if self.split == "series" and not self.id:
             raise ValueError("to hide whole series, name the ID columns that tell them apart")
@@ -133,9 +133,9 @@ class Series(Section):
         return self.split in ("time", "live")
 
     @property
-    def has_fixed_keys(self) -> bool:
-        """Whether new hidden data can bring only other values for the same rows."""
-        return self.one_origin or self.split != "time"
+    def is_forecast_once(self) -> bool:
+        """Whether each series is forecast from a single origin, as it also is where whole series are hidden."""
+        return self.one_origin or self.split == "series"
 
 
 class ForecastingLimits(Limits):

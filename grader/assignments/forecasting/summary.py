@@ -56,7 +56,7 @@ def _fitting(task: ForecastingTask) -> str:
     series = task.series
     if series.hand_in == "file":
         return "Hand-in: a file that forecasts all the hidden rows. No student's code is run."
-    if series.one_origin or series.split == "series":
+    if series.is_forecast_once:
         return "Refit: off. A model is fitted once, and forecasts each series from one origin."
     made = count(sum(ceil(len(task.periods(split)) / series.horizon) for split in HIDDEN_SPLITS), "origin")
     if series.refit:
@@ -145,7 +145,7 @@ def _too_short(task: ForecastingTask, split: HiddenSplit) -> Iterator[str]:
     tries = len(np.unique(origins))
     if len(origins) >= _FEWEST_ROWS_TO_RANK and tries >= _FEWEST_FORECASTS_TO_RANK:
         return
-    if series.one_origin or series.split == "series":
+    if series.is_forecast_once:
         advice = "If you can, hide more series, or take code and forecast from several origins."
     else:
         rows = max(_FEWEST_ROWS_TO_RANK, _FEWEST_FORECASTS_TO_RANK * series.horizon)

@@ -109,7 +109,7 @@ class ForecastingTask(Task):
 
     @property
     def has_fixed_rows(self) -> bool:
-        return self.series.has_fixed_keys
+        return self.series.one_origin or self.series.split != "time"
 
     def known_but_hidden(self) -> None:
         """Reading the files has refused that."""
@@ -158,14 +158,14 @@ class ForecastingTask(Task):
         return self.is_answered(split) and _search(self.panel, Part.of(split)).finds(files)
 
     def with_hidden(self, path: Path, public: int, private: int) -> Self:
-        if not self.series.has_fixed_keys:
+        if not self.has_fixed_rows:
             return self._with(newer.split_newer(self.panel, path, public, private), path)
         if (public, private) != (len(self.periods("public")), len(self.periods("private"))):
             raise InputError("This assignment's hidden rows are fixed. Give only their values, and no numbers of rows.")
         return self._with(newer.with_values(self.panel, path), path)
 
     def with_more_private(self, path: Path, periods: int) -> Self:
-        if self.series.has_fixed_keys:
+        if self.has_fixed_rows:
             raise InputError(
                 "This assignment's hidden rows are fixed, so none can be added. Only their values can change."
             )

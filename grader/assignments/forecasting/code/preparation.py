@@ -121,7 +121,7 @@ def _if_slow(model: ModelName, run: ModelTraining, task: ForecastingTask) -> lis
     horizon, limit, seconds = task.series.horizon, task.config.limits.predict_seconds, run.seconds_an_origin
     # A hidden part is unlikely to be longer than the training file.
     origins = _most_refits(task) if task.series.refit else len(task.periods("training")) / horizon
-    if run.saved is None or task.series.one_origin or task.series.split == "series" or seconds * origins <= limit:
+    if run.saved is None or task.series.is_forecast_once or seconds * origins <= limit:
         return []
     if task.series.refit:
         found = (

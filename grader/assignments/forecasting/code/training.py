@@ -40,12 +40,11 @@ class ModelTraining:
     ) -> None:
         self._model_name, self._bundle, self._task, self._sandboxes = model, bundle, task, sandboxes
         self._config, series = task.config, task.series
-        self._has_one_origin = series.one_origin or series.split == "series"
         # The last of several blocks is a short one.
-        length = series.horizon if self._has_one_origin else _BLOCKS * series.horizon + (series.horizon > 1)
+        length = series.horizon if series.is_forecast_once else _BLOCKS * series.horizon + (series.horizon > 1)
         self._panel = made_up(task.panel, length)
         self._training, self._schedule = self._panel.rows_of(Part.TRAINING), self._panel.schedule(Part.PUBLIC)
-        self._blocks = 1 if series.refit or self._has_one_origin else _BLOCKS
+        self._blocks = 1 if series.refit or series.is_forecast_once else _BLOCKS
         """The whole blocks that the first fit forecasts."""
         self._left_out = ""
         self.keras = keras
@@ -101,11 +100,11 @@ class ModelTraining:
                 self._left_out = f" These objects could not be saved: {listed(left_out)}."
             self._bundle = replace(self._bundle, saved={self._model_name: saved})
             self._bundle = self._bundle.with_manifest(slow={self._model_name: self.slow})
-            if self._has_one_origin:  # Series that training never saw join the history.
+            series = self._task.series
+            if series.is_forecast_once:  # Series that training never saw join the history.
                 blocks = [model.forecast_in(self._panel, self._schedule)]
             else:
                 blocks = list(islice(model.backtest(self._schedule), self._blocks))
-            series = self._task.series
             if not (series.refit or series.one_origin) and ignores_history(
                 model, self._panel, self._schedule, blocks[0]
             ):

@@ -102,7 +102,7 @@ def _practice_length(training: Panel, from_end: Integers, is_continued: Mask) ->
     longest = int(from_end[is_continued].max())
     can_be_scored = is_continued & _can_be_scored(training)
     to_a_value = int(from_end[can_be_scored].min())
-    if series.one_origin or series.split == "series":
+    if series.is_forecast_once:
         return max(min(horizon, longest // 2), to_a_value)
     wanted = max(_PRACTICE_CYCLES * max(horizon, series.season), _PRACTICE_ROWS)
     length = min(wanted, int(longest * _MOST_PRACTICE)) or 1
