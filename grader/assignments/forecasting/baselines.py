@@ -64,14 +64,15 @@ def autoregressive(panel: Panel, window: Window) -> Forecast:
     return Forecast(made[window.rows] * model.spreads[own] + model.centres[own], deviations * model.spreads[own])
 
 
-def as_asked(panel: Panel, window: Window, forecast: Forecast) -> Floats:
-    """Return the point forecasts, or the quantiles of normal errors around them."""
+def as_scored(panel: Panel, window: Window, forecast: Forecast) -> Floats:
+    """For the rows that have a value, return the point forecasts, or the quantiles of normal errors around them."""
+    is_scored = panel.is_observed[window.rows]
     if not panel.series.quantiles:
-        return forecast.points
+        return forecast.points[is_scored]
     quantiles = forecast.points[:, None] + forecast.deviations[:, None] * ndtri(panel.series.quantiles)
     # A count that was never negative is not expected to be.
     floors = np.minimum(forecast.points, 0 if panel.values[panel.is_given].min() >= 0 else -np.inf)
-    return np.asarray(np.maximum(quantiles, floors[:, None]))
+    return np.asarray(np.maximum(quantiles, floors[:, None])[is_scored])
 
 
 @lru_cache(8)

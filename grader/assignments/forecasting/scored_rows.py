@@ -27,7 +27,7 @@ def steps_of(panel: Panel, window: Window) -> Steps:
     series, is_scored = panel.series, panel.is_observed[window.rows]
     rows = window.rows[is_scored]
     times, owners = panel.times[rows], panel.owners[rows]
-    quantiles = baselines.as_asked(panel, window, baselines.naive(panel, window, 1)) if series.quantiles else None
+    quantiles = baselines.as_scored(panel, window, baselines.naive(panel, window, 1)) if series.quantiles else None
     scaled = [metric for metric in metrics_of(panel) if metric.scale == "series"]
     return Steps(
         times=times.to_pydatetime().tolist() if isinstance(times, pd.DatetimeIndex) else times.tolist(),
@@ -36,7 +36,7 @@ def steps_of(panel: Panel, window: Window) -> Steps:
         metric=METRICS[series.metric],
         block=max(series.horizon, series.season),
         levels=series.quantiles,
-        naive_quantiles=None if quantiles is None else quantiles[is_scored],
+        naive_quantiles=quantiles,
         scales={metric.loss: scales_of(panel, metric.loss)[owners] for metric in scaled},
         names=panel.names,
         owners=owners,

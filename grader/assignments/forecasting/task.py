@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Self
@@ -123,10 +123,7 @@ class ForecastingTask(Task):
     def baselines(self, split: Split) -> dict[BaselineLevel, Baseline]:
         panel, part = self.where(split)
         window, season = panel.window(part), self.series.season
-
-        def scored(forecast: baselines.Forecast) -> Floats:
-            return baselines.as_asked(panel, window, forecast)[panel.is_observed[window.rows]]
-
+        scored = partial(baselines.as_scored, panel, window)
         found: dict[BaselineLevel, Baseline] = {}
         found["naive"] = Baseline("naive", "Naive forecast", scored(baselines.naive(panel, window, 1)))
         if season > 1:
@@ -186,8 +183,8 @@ def files_of(path: Path, contents: Sequence[bytes]) -> dict[SplitFile, File]:
 
 def _naive_error(panel: Panel, window: Window, steps: Steps, lag: int) -> float:
     """Return the error of the naive forecast with that season, in the target's units."""
-    forecasts = baselines.as_asked(panel, window, baselines.naive(panel, window, lag))
-    return steps.metric.in_target_units(steps.error(forecasts[panel.is_observed[window.rows]]))
+    forecasts = baselines.as_scored(panel, window, baselines.naive(panel, window, lag))
+    return steps.metric.in_target_units(steps.error(forecasts))
 
 
 @lru_cache(2)
