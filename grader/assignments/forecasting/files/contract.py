@@ -38,6 +38,8 @@ class TableBundle(Bundle[TableManifest]):
 
 
 class Files(Contract[ForecastingTask]):
+    """A table forecasts no row that a student has, so a dry run can only check it."""
+
     def prepare(
         self,
         archive: bytes,
@@ -72,17 +74,6 @@ class Files(Contract[ForecastingTask]):
             return Backtest(scores={}, findings=(replace(rejection.finding, model=model),), method="plain")
         is_scored = (panel.is_observed & (panel.parts == Part.of(split)))[panel.parts >= Part.PUBLIC]
         return Backtest(scores={model: task.steps(split).score(forecasts[is_scored])}, findings=(), method="plain")
-
-    def practise(
-        self,
-        archive: bytes,
-        ids: str,
-        task: ForecastingTask,
-        sandboxes: Sandboxes[ForecastingConfig],
-        on_stage: OnStage,
-    ) -> tuple[Prepared, None]:
-        """A table forecasts no row that a student has, so it can only be checked."""
-        return self.prepare(archive, ids, task, sandboxes, on_stage), None
 
     def for_reference(self, archive: bytes, config: ForecastingConfig) -> Contract[ForecastingTask]:
         """A reference that defines the model's class is run. It may bring tables of its own as data."""
