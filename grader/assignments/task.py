@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from grader.config import AssignmentConfig
 from grader.errors import InputError
-from grader.scoring.lookups import holds_a_run
+from grader.scoring.lookups import Search
 from grader.scoring.steps import Floats, Steps
 from grader.terms import BaselineLevel, HiddenSplit, Split
 from grader.wording.plural import count
@@ -17,6 +17,7 @@ from grader.wording.plural import count
 SplitFile = Literal["training", "context", "public", "private"]
 HIDDEN_FILES: tuple[SplitFile, ...] = ("context", "public", "private")
 """Context is shown before the public part, and never scored."""
+SPLIT_FILES: tuple[SplitFile, ...] = ("training", *HIDDEN_FILES)
 
 
 class File(NamedTuple):
@@ -111,7 +112,7 @@ class Task(ABC):
 
     def is_shipped(self, split: HiddenSplit, files: Iterable[bytes]) -> bool:
         """Say whether a hand-in's files hold a run of that split's values."""
-        return holds_a_run(files, self.values(split), self.values("training"))
+        return Search([(self.values(split), self.values("training"))]).finds(files)
 
     @classmethod
     def stand_in(cls, config: Any) -> Self:

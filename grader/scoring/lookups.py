@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from grader.scoring.numbers import readings
-from grader.scoring.steps import Floats
+from grader.scoring.steps import Floats, Integers
 
 SHORTEST_RUN, RUN, LONGEST_RUN = 6, 12, 24
 """A run has 12 values. It has fewer if no more are hidden, and more if 12 would be easy to guess."""
@@ -18,12 +18,7 @@ _MOST_COLUMNS = 32
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _TABLE_BITS = 23
 
-Integers = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
-
-
-def holds_a_run(files: Iterable[bytes], hidden: Floats, known: Floats) -> bool:
-    return Search([(hidden, known)]).finds(files)
 
 
 class Search:

@@ -21,8 +21,8 @@ from grader.wording.quoting import shown
 _TOP = 2 * HEADER_WITHIN
 _BOTTOM_BYTES = 4096
 # pandas reads floats exactly since 3.1, where the option is deprecated.
-_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-_EXACT_FLOATS: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
+READS_EXACT_FLOATS = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACT_FLOATS: dict[str, Any] = {} if READS_EXACT_FLOATS else {"float_precision": "round_trip"}
 _NUMBER = re.compile(r"[+-]?\d*\.?\d*(?:[eE][+-]?\d+)?")
 
 

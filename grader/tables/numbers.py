@@ -21,6 +21,8 @@ NUMBER = {
     for mark, group in (".,", ",.")
 }
 """Each decimal mark has its pattern of a number."""
+EXACT_UP_TO = 2**53
+"""A float holds every whole number up to this."""
 _SAMPLE = 1000
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from grader.errors import InputError, joined, option
 from grader.tables.cells import distinct, refuse_first
+from grader.tables.numbers import EXACT_UP_TO
 from grader.wording.quoting import shown
 
 SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
@@ -41,7 +42,6 @@ _LAST_SHORT_YEAR = 2045  # So 49 is 1949, where the airline passengers begin.
 _SERIALS = 18_264, 73_051  # From 1950 to 2099.
 _UNIX_UNITS: dict[float, Literal["s", "ms", "us", "ns"]] = {1e10: "s", 1e13: "ms", 1e16: "us", 9e18: "ns"}
 _FIRST_UNIX_TIME = 1e8
-_EXACT_UP_TO = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +136,7 @@ def _numbers(texts: pd.Series) -> pd.Series:
 
 def _whole_numbers(texts: pd.Series, name: str, problem: str) -> Times:
     numbers = pd.to_numeric(texts, errors="coerce")
-    refuse_first(name, texts, (numbers % 1 != 0) | (numbers.abs() > _EXACT_UP_TO), problem)
+    refuse_first(name, texts, (numbers % 1 != 0) | (numbers.abs() > EXACT_UP_TO), problem)
     return Times(numbers.astype(np.int64))
 
 

@@ -19,7 +19,7 @@ import pytest
 from grader.assignments.homework.config import HomeworkLimits
 from grader.intake.archive import MB
 from grader.intake.compressed import Unsearchable, with_contents
-from grader.scoring.lookups import holds_a_run
+from grader.scoring.lookups import Search
 
 RANDOM = np.random.RandomState(0)
 NOISE = RANDOM.randn(200)
@@ -110,7 +110,7 @@ PICKLED = {
 
 def is_found(content, values):
     values = values.astype(float)
-    return holds_a_run(with_contents([content], HomeworkLimits()), values[KNOWN:], values[:KNOWN])
+    return Search([(values[KNOWN:], values[:KNOWN])]).finds(with_contents([content], HomeworkLimits()))
 
 
 def table_of(values):

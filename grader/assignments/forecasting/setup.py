@@ -23,7 +23,7 @@ from grader.assignments.interfaces import Setup
 from grader.assignments.outline import Sketch
 from grader.assignments.questions import Glance
 from grader.assignments.shipped import SAMPLE_CLASS
-from grader.assignments.task import HIDDEN_FILES, File, SplitFile
+from grader.assignments.task import SPLIT_FILES, File
 from grader.errors import InputError, Message, joined, option
 from grader.sandbox import remedies
 from grader.sandbox.interface import Backend
@@ -58,7 +58,6 @@ class ForecastingSetup(Setup[ForecastingConfig, ForecastingTask]):
         panel = task.panel
         last_parts = np.maximum.reduceat(panel.parts, panel.firsts)
         examples = np.unique(last_parts, return_index=True)[1]
-        roles: tuple[SplitFile, ...] = ("training", *HIDDEN_FILES)
         sketches = []
         for owner in list(dict.fromkeys([*examples, *range(len(last_parts))]))[:_SERIES_DRAWN]:
             rows = np.flatnonzero(panel.owners == owner)
@@ -66,7 +65,7 @@ class ForecastingSetup(Setup[ForecastingConfig, ForecastingTask]):
                 it if is_known else None
                 for it, is_known in zip(panel.values[rows].tolist(), panel.is_observed[rows], strict=True)
             ]
-            parts = [roles[part] for part in panel.parts[rows].tolist()]
+            parts = [SPLIT_FILES[part] for part in panel.parts[rows].tolist()]
             sketches.append(Sketch(panel.names[owner] or task.series.target, panel.times[rows].tolist(), values, parts))
         return sketches
 

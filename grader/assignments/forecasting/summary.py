@@ -10,7 +10,7 @@ from grader.assignments.forecasting.data.stored import with_sorted_ids
 from grader.assignments.forecasting.scored_rows import scales_of
 from grader.assignments.forecasting.task import ForecastingTask
 from grader.assignments.outline import BaselineScores
-from grader.assignments.task import HIDDEN_FILES
+from grader.assignments.task import SPLIT_FILES
 from grader.errors import Message, joined, option
 from grader.terms import HIDDEN_SPLITS, HiddenSplit
 from grader.wording.plural import count, listed
@@ -26,7 +26,7 @@ def summary_of(task: ForecastingTask, scores: BaselineScores) -> Iterator[str]:
     series, panel, step = task.series, task.panel, task.panel.step.noun
     many = f" in {len(panel.firsts):,} series, by {', '.join(series.id)}" if series.id else ""
     yield f"{count(len(panel.rows), 'row')}{many}, one for each {step}, by {series.time}."
-    yield from (f"{task.size(it)}: {task.span(it)}." for it in ("training", *HIDDEN_FILES) if task.periods(it))
+    yield from (f"{task.size(it)}: {task.span(it)}." for it in SPLIT_FILES if task.periods(it))
     levels = f" at the quantiles {', '.join(series.forecast_columns)}" if series.quantiles else ""
     ahead, label = count(series.horizon, step), task.config.metric.label
     yield f"Forecast: {series.target}{levels}, {ahead} at a time, ranked by {label}."

@@ -20,14 +20,13 @@ from grader.assignments.forecasting.data.series_file import FILLED
 from grader.assignments.forecasting.data.split import SplitFiles
 from grader.assignments.forecasting.data.stored import hidden_file, read_panel, written
 from grader.assignments.forecasting.scored_rows import require_gradable, steps_of, steps_of_part
-from grader.assignments.task import HIDDEN_FILES, Baseline, File, SplitFile, Task
+from grader.assignments.task import SPLIT_FILES, Baseline, File, SplitFile, Task
 from grader.errors import InputError
 from grader.scoring.lookups import Search
 from grader.scoring.steps import Floats, Steps
 from grader.terms import BaselineLevel, HiddenSplit, Split
 from grader.wording.plural import count
 
-_ROLES: tuple[SplitFile, ...] = ("training", *HIDDEN_FILES)
 _USUAL_STRETCHES = 10
 
 
@@ -43,7 +42,7 @@ class ForecastingTask(Task):
 
     @classmethod
     def read(cls, config: ForecastingConfig, files: Mapping[SplitFile, File]) -> Self:
-        panel = read_panel(config.series, tuple(files.get(role, File(role, b"")) for role in _ROLES))
+        panel = _panel_of(config.series, files)
         require_gradable(panel)
         return cls(config, files["training"].content, panel)
 
@@ -62,9 +61,7 @@ class ForecastingTask(Task):
         files: dict[SplitFile, File] = {"training": training, "private": _with_columns(beside(FUTURE_FILE), columns)}
         if config.series.split == "series":
             files["context"] = _with_columns(beside(HISTORY_FILE), columns)
-        return cls(
-            config, training.content, read_panel(config.series, tuple(files.get(it, ("", b"")) for it in _ROLES))
-        )
+        return cls(config, training.content, _panel_of(config.series, files))
 
     @property
     def series(self) -> Series:
@@ -178,7 +175,11 @@ class ForecastingTask(Task):
 
 def files_of(path: Path, contents: Sequence[bytes]) -> dict[SplitFile, File]:
     """Name each part's content after the file that it was cut from."""
-    return {role: File(path.name, content) for role, content in zip(_ROLES, contents, strict=True)}
+    return {role: File(path.name, content) for role, content in zip(SPLIT_FILES, contents, strict=True)}
+
+
+def _panel_of(series: Series, files: Mapping[SplitFile, File]) -> Panel:
+    return read_panel(series, tuple(files.get(role, File(role, b"")) for role in SPLIT_FILES))
 
 
 def _naive_error(panel: Panel, window: Window, steps: Steps, lag: int) -> float:
@@ -210,11 +211,10 @@ def _periods(panel: Panel, part: Part) -> list[str]:
 @lru_cache(2)
 def _without_answers(panel: Panel) -> Panel:
     is_hidden: Mask = panel.parts >= Part.PUBLIC
-    raw = panel.raw.copy()
-    for column in raw.columns.drop([*panel.series.keys, *panel.series.known]):
+    raw, given = panel.raw.copy(), [*panel.series.keys, *panel.series.known]
+    for column in raw.columns.drop(given):
         raw[column] = raw[column].mask(is_hidden)
     rows = panel.rows.take(np.maximum.accumulate(np.where(is_hidden, 0, np.arange(len(raw))))).reset_index(drop=True)
-    given = [*panel.series.keys, *panel.series.known]
     return replace(panel, raw=raw, rows=rows.assign(**{column: panel.rows[column] for column in given}))
 
 

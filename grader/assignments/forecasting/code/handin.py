@@ -80,10 +80,8 @@ class CodeReader(HandInReader[ForecastingConfig]):
     def student_ids(
         self, files: dict[str, bytes], config: ForecastingConfig, in_name: str | None, exactly: bool
     ) -> set[str]:
-        name, code = (
-            config.hand_in.name,
-            {path: it.lower() for path, it in files.items() if path.lower().endswith(CODE)},
-        )
+        name = config.hand_in.name
+        code = {path: it.lower() for path, it in files.items() if path.lower().endswith(CODE)}
         models = {model.lower() for model in config.models}
         # Helpers such as hw2_utils.py name nobody.
         with_a_model = [path for path, content in code.items() if any(model.encode() in content for model in models)]

@@ -7,13 +7,13 @@ import pandas as pd
 
 from grader.assignments.forecasting.data.gaps import fill_from_calendar, fill_hidden_known
 from grader.assignments.forecasting.data.panel import Panel, Part, spelled, times_ahead
-from grader.assignments.forecasting.data.series_file import MOST, column_in, read_series
+from grader.assignments.forecasting.data.series_file import MOST, read_series
 from grader.assignments.forecasting.data.split import SplitFiles
 from grader.assignments.forecasting.data.stored import conformed, hidden_file, written
 from grader.errors import InputError
 from grader.scoring.steps import Integers
 from grader.tables.cells import refuse_first
-from grader.tables.frames import find_title
+from grader.tables.frames import Frame
 from grader.wording.plural import count
 
 
@@ -112,10 +112,8 @@ def _read(panel: Panel, path: Path, needs_every_column: bool) -> tuple[pd.DataFr
     reading = read_series(path, series.model_copy(update={"known": ()}), numeric, list(others.columns.drop(numeric)))
     if reading.series.utc_offset != series.utc_offset:
         raise InputError(f"{path.name} has offsets from UTC, and the stored times have none. Set series.utc_offset.")
-    titles = {}
-    for column in training.columns:
-        if needs_every_column or find_title(list(reading.rows.columns), column):
-            titles[column_in(reading.rows, column, path.name)] = column
+    frame = Frame(path.name, reading.rows, None, [])
+    titles = {frame.column(it): it for it in training.columns if needs_every_column or frame.find(it)}
     new = reading.rows[list(titles)].rename(columns=titles).reindex(columns=training.columns)
     for column in training.select_dtypes("bool").columns:
         new[column] = new[column].map(lambda it: {"true": True, "false": False}.get(str(it).lower(), it))

@@ -84,10 +84,6 @@ def read_series(path: Path, declared: Series, numeric: Sequence[str] = (), text:
     return SeriesFile(series, rows, notes)
 
 
-def column_in(table: pd.DataFrame, wanted: str, name: str) -> str:
-    return Frame(name, table, None, []).column(wanted)
-
-
 def content_of(path: Path) -> bytes:
     """Read just enough of a file that is too large to tell that it is."""
     try:

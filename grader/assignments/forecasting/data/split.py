@@ -15,10 +15,9 @@ from grader.assignments.forecasting.data.stored import FEWEST_TRAINING_ROWS, wit
 from grader.errors import InputError, joined, option
 from grader.scoring.steps import Integers
 from grader.tables.cells import refuse_first
+from grader.tables.numbers import EXACT_UP_TO
 from grader.wording.plural import count, listed
 from grader.wording.quoting import shown
-
-_EXACT_UP_TO = 2**53
 
 
 @dataclass(frozen=True)
@@ -105,11 +104,11 @@ class _Layout:
             raise InputError(f"{name} has no number in the column {shown(series.target)}.")
         # Each series that has a value gets a line, in the order of the file.
         starts = first_rows(self._owners[observed])
-        self._first_rows, last_rows = observed[starts], observed[np.append(starts[1:], len(observed)) - 1]
+        first_seen, last_seen = observed[starts], observed[np.append(starts[1:], len(observed)) - 1]
         self._plan = pd.DataFrame(
-            {"first": self._places[self._first_rows], "last": self._places[last_rows], "public": 0, "private": 0},
-            index=self._owners[self._first_rows],
-        ).assign(row=self._first_rows, is_trained=True)
+            {"first": self._places[first_seen], "last": self._places[last_seen], "public": 0, "private": 0},
+            index=self._owners[first_seen],
+        ).assign(row=first_seen, is_trained=True)
 
     def hide_last_steps(self, public: int, private: int) -> None:
         advice = joined("Declare ", option("--own-ends"), ".")
@@ -208,4 +207,4 @@ class _Layout:
 
 
 def _is_whole(numbers: pd.Series) -> bool:
-    return bool((numbers.isna() | ((numbers == numbers.round()) & (numbers.abs() < _EXACT_UP_TO))).all())
+    return bool((numbers.isna() | ((numbers == numbers.round()) & (numbers.abs() < EXACT_UP_TO))).all())

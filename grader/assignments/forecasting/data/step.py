@@ -46,16 +46,15 @@ class TimeStep:
         )
 
     @classmethod
-    def between(cls, times: pd.Index, follows: NDArray[np.bool_] | None = None) -> Self:
+    def between(cls, times: pd.Index, follows: NDArray[np.bool_]) -> Self:
         """Find the commonest distance of sorted times. In a panel, `follows` says which pairs are of one series."""
-        pairs = slice(None) if follows is None else follows
         if not isinstance(times, pd.DatetimeIndex):
-            return cls(_commonest(np.diff(times)[pairs]), "")
-        gaps = np.diff(_seconds(times))[pairs]
+            return cls(_commonest(np.diff(times)[follows]), "")
+        gaps = np.diff(_seconds(times))[follows]
         usual = _commonest(gaps)
         # Four weeks are not a month, and 52 are not a year.
         is_fixed = usual % _SECONDS["W"] == 0 and not (gaps % usual).any()
-        if usual >= _SHORTEST_MONTH and not is_fixed and (months := _commonest(np.diff(_months(times))[pairs])):
+        if usual >= _SHORTEST_MONTH and not is_fixed and (months := _commonest(np.diff(_months(times))[follows])):
             return next(cls(months // size, unit) for unit, size in _MONTHS.items() if months % size == 0)
         if usual == _DAY and len(days := times.unique()) > 2 * _WORKING_WEEK and days.day_of_week.max() < _WORKING_WEEK:
             return cls(1, "B")

@@ -18,13 +18,12 @@ from grader.assignments.forecasting.data.panel import Panel, Part, owners_of, sp
 from grader.assignments.forecasting.data.series_file import BLANKS, FILLED, LARGEST
 from grader.assignments.forecasting.data.step import TimeStep
 from grader.errors import InputError
+from grader.tables.frames import READS_EXACT_FLOATS
 from grader.wording.quoting import shown
 
 FEWEST_TRAINING_ROWS = 8
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,17}")
 _BYTES_AT_ONCE = 1 << 22
-_MISSES_DIGITS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-"""Before 3.1, pandas misses the last digits of a float."""
 
 
 def written(rows: pd.DataFrame, like: pd.DataFrame, series: Series) -> bytes:
@@ -150,7 +149,8 @@ def _parsed(name: str, content: bytes, series: Series, text: Sequence[str]) -> p
         blanks = {title: BLANKS for title in titles if title not in series.keys}
         types = dict.fromkeys(text, str) | dict.fromkeys(series.keys, object)
         rows = pd.read_csv(io.BytesIO(content), dtype=types, na_values=blanks, keep_default_na=False, low_memory=False)
-        if _MISSES_DIGITS and (floats := list(rows.select_dtypes("float").columns)):
+        # Before 3.1, pandas misses the last digits of a float.
+        if not READS_EXACT_FLOATS and (floats := list(rows.select_dtypes("float").columns)):
             rows[floats] = pd.read_csv(io.BytesIO(content), usecols=floats, dtype=object).astype(float)
         codes, times = pd.factorize(rows[series.time])
         read = times.astype(np.int64) if is_whole else pd.to_datetime(times, format="ISO8601")
