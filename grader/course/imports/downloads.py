@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
-from enum import Enum, auto
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -24,26 +23,6 @@ _TEAM = "team "
 """It starts the user ID of a team's account. A group's number in the LMS may equal a user's."""
 
 
-class _Id(Enum):
-    FREE = auto()
-    AWAITED = auto()
-    """On the roster, with no work and no other user of this LMS."""
-    DISPUTED = auto()
-    """By users of an earlier download."""
-    ON_A_LOOSE_ZIP = auto()
-    TAKEN = auto()
-
-
-# Whether its one best claimant gets an ID: if the LMS confirms them, and if only their files say so.
-_GETS_THE_ID = {
-    _Id.FREE: (True, True),
-    _Id.AWAITED: (True, True),
-    _Id.DISPUTED: (True, False),
-    _Id.ON_A_LOOSE_ZIP: (True, False),
-    _Id.TAKEN: (False, False),
-}
-
-
 def import_downloaded(session: Session, arrivals: list[Downloaded], receipt: Receipt) -> None:
     teams = Teams(session)
     arrivals = [_under_its_team(session, teams, arrival, receipt) for arrival in arrivals]
@@ -54,9 +33,11 @@ def import_downloaded(session: Session, arrivals: list[Downloaded], receipt: Rec
     for *_, latest in by_user.values():
         if not latest.origin.user_id.startswith(_TEAM):
             claimants[_claim(latest)].append(latest)
+    accounts = []
     for attempts in by_user.values():
         latest = attempts[-1]
         account = _account(session, latest, claimants[_claim(latest)])
+        accounts.append((account, latest))
         entrant = _entrant(session, account)
         label, before = entrant.label, history_of(session, entrant.id).expected
         stored = [_store(session, account, arrival, receipt) for arrival in attempts][-1]
@@ -74,9 +55,9 @@ def import_downloaded(session: Session, arrivals: list[Downloaded], receipt: Rec
             receipt.notices.append(Message.of("days-late-unknown", student=label))
         if len({arrival.digest for arrival in attempts if arrival.origin.order == latest.origin.order}) > 1:
             receipt.notices.append(f"{label} has different hand-ins, and the LMS does not say which is later.")
-    for *_, latest in by_user.values():
-        _unqualify_if_alone(session, latest)
-        if notice := _doubt(session, teams, latest):
+    for account, latest in accounts:
+        _unqualify_if_alone(session, account.student)
+        if notice := _doubt(session, teams, account, latest):
             receipt.notices.append(notice)
 
 
@@ -146,25 +127,30 @@ def _mends_a_doubtful_id(session: Session, account: Account, arrival: Downloaded
 def _qualifier(session: Session, arrival: Downloaded, claimants: list[Downloaded]) -> str:
     """The qualifier is empty for the one who gets the plain ID. Others are listed with their LMS user."""
     is_confirmed, _ = strength = _strength(arrival)
-    if _claim(arrival) and all(strength > _strength(rival) for rival in claimants if rival is not arrival):
-        if_confirmed, otherwise = _GETS_THE_ID[_state_of_id(session, arrival, claimants)]
-        if if_confirmed if is_confirmed else otherwise:
-            return ""
+    is_best = _claim(arrival) and all(strength > _strength(rival) for rival in claimants if rival is not arrival)
+    if is_best and _gets_the_id(session, arrival, claimants, is_confirmed):
+        return ""
     return f"{arrival.origin.lms}-{arrival.origin.user_id}"
 
 
-def _state_of_id(session: Session, arrival: Downloaded, claimants: list[Downloaded]) -> _Id:
+def _gets_the_id(session: Session, arrival: Downloaded, claimants: list[Downloaded], is_confirmed: bool) -> bool:
+    """Decide for an ID's one best claimant. No one gets an ID that another user of an LMS holds.
+
+    Their files alone win an ID that is free, or whose student is awaited. If users of an earlier download dispute it,
+    or it is on a loose zip, the LMS must confirm them.
+    """
     claim, lms = _claim(arrival) or "", arrival.origin.lms
     if (owner := find_student(session, claim)) is None:
         in_run = [_find(session, item) for item in claimants]
         earlier = [student.accounts[0] for student in _namesakes(session, claim) if student.accounts]
-        return _Id.FREE if all(account in in_run for account in earlier) else _Id.DISPUTED
+        return is_confirmed or all(account in in_run for account in earlier)
     # Moodle numbers its participants afresh for each assignment, so another number proves nothing.
     if _find(session, arrival) or owner.accounts or (lms in owner.lms_ids and lms != "moodle"):
-        return _Id.TAKEN
+        return False
     # Without a roster, an earlier assignment is what makes a student expected in this one.
     is_listed = owner.on_roster or owner.was_on_roster or is_known_elsewhere(session, owner)
-    return _Id.AWAITED if is_listed and not history_of(session, owner.id).events else _Id.ON_A_LOOSE_ZIP
+    is_awaited = is_listed and not history_of(session, owner.id).events
+    return is_confirmed or is_awaited
 
 
 def _on_roster_as(session: Session, arrival: Downloaded) -> Student | None:
@@ -174,10 +160,9 @@ def _on_roster_as(session: Session, arrival: Downloaded) -> Student | None:
     return None if student and is_a_group and _claim(arrival) != student.name else student
 
 
-def _unqualify_if_alone(session: Session, arrival: Downloaded) -> None:
-    account = _find(session, arrival)
-    if account and account.student.name != _NO_ID and _namesakes(session, account.student.name) == [account.student]:
-        relabel(session, account.student, account.student.name, "")
+def _unqualify_if_alone(session: Session, student: Student) -> None:
+    if student.name != _NO_ID and _namesakes(session, student.name) == [student]:
+        relabel(session, student, student.name, "")
 
 
 def _namesakes(session: Session, name: str) -> list[Student]:
@@ -252,10 +237,8 @@ def _make_active_again(session: Session, account: Account, origin: Origin, store
         add_event(session, Action.FILED, stored.id)
 
 
-def _doubt(session: Session, teams: Teams, arrival: Downloaded) -> str | None:
-    account, claim = _find(session, arrival), arrival.identity.student
-    assert account
-    student = _entrant(session, account)
+def _doubt(session: Session, teams: Teams, account: Account, arrival: Downloaded) -> str | None:
+    student, claim = _entrant(session, account), arrival.identity.student
     if student.is_team:
         outsiders = teams.outsiders(arrival, student)
         return f"The hand-in of {student.label} also names {listed(outsiders)}." if outsiders else None
