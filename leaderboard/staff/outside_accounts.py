@@ -5,8 +5,7 @@ from flask import render_template
 from grader.course.lti import scores
 from grader.course.people import outside_accounts, staff
 from grader.course.people.enrolment import student_named
-from grader.course.people.identities import Member
-from grader.course.people.matching import described
+from grader.course.people.identities import Member, described
 from grader.course.store.schema import Admission
 from grader.errors import InputError
 from leaderboard import addresses

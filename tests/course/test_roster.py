@@ -40,7 +40,7 @@ def test_importing_again_adds_and_updates_and_keeps_links_and_work(course):
     hand_in(course, "r06001")
     hand_in(course, "r09999")
     grade(course)
-    assert load(course, CANVAS).strangers == ["r09999"]
+    assert "Handed in, but not on the roster: r09999. " in load(course, CANVAS).notes[-1]
     tokens = [token for _, token in links.issue_missing(course.database, "ta")]
     report = load(course, "ID,Name\nR06001,Renamed\nr06003,Sample Three\n")
     assert (report.added, report.updated) == (["r06003"], ["r06001"])

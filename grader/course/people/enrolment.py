@@ -40,10 +40,6 @@ def lock_students(session: Session) -> None:
         session.execute(select(func.pg_advisory_xact_lock(_STUDENTS_LOCK)))
 
 
-def is_removed(session: Session, student_id: int) -> bool:
-    return session.scalar(select(Student.id).filter_by(id=student_id).where(IS_REMOVED)) is not None
-
-
 def find_student(session: Session, name: str, qualifier: str = "") -> Student | None:
     """A label that the TA merged away still leads to its student."""
     label = label_of(name, qualifier).casefold()

@@ -76,6 +76,12 @@ def person_of(database: Database, query: Executable, **parameters: object) -> Pe
     return Person(row.id, Role.STUDENT, label_of(row.name, row.qualifier), row.student_id)
 
 
+def described(member: Member) -> str:
+    if isinstance(member, StaffMember):
+        return f"{member.role} {member.name}"
+    return f"{member.label} ({member.full_name})" if member.full_name else member.label
+
+
 def belongs_to(member: Member) -> ColumnElement[bool]:
     return (Identity.student_id if isinstance(member, Student) else Identity.staff_id) == member.id
 

@@ -31,8 +31,6 @@ class RosterReport(Preview):
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
-    strangers: list[str] = field(default_factory=list)
-    """Handed in, and are not on the roster."""
 
 
 def import_roster(
@@ -181,9 +179,8 @@ def _note_who_is_left(session: Session, listed_ids: set[str], report: RosterRepo
         )
     handed_in = Student.id.in_(select(Submission.student_id).join(StoredSubmissionEvent))
     outside = students.filter_by(on_roster=False).where(handed_in, ~IS_REMOVED)
-    report.strangers = list(dict.fromkeys(it.label for it in session.scalars(outside, execution_options=EVERYWHERE)))
-    if report.strangers:
+    if strangers := list(dict.fromkeys(it.label for it in session.scalars(outside, execution_options=EVERYWHERE))):
         report.notes.append(
-            f"Handed in, but not on the roster: {listed(report.strangers, 20)}. "
+            f"Handed in, but not on the roster: {listed(strangers, 20)}. "
             "Merge each into the right student, or add them to the roster."
         )

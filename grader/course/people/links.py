@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, and_, bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from grader.course.changes import CourseChange, changing_course
-from grader.course.people import identities, staff
-from grader.course.people.enrolment import IS_REMOVED, get_person, is_removed
+from grader.course.people import identities, sign_ins, staff
+from grader.course.people.enrolment import IS_REMOVED, get_person
 from grader.course.people.identities import (
     PEOPLE,
     WORKS,
@@ -96,7 +96,7 @@ def issue(database: Database, student_id: int | None, actor: str, name: str = ""
             staff.set_role_in(change, member, role)
             return _renew(change, member)
         student = get_person(change.session, student_id)
-        if is_removed(change.session, student_id):
+        if student.removed_at:
             raise InputError("This student was removed from the roster. Put them back first.")
         return _renew(change, student)
 
@@ -145,7 +145,7 @@ def replace_students_in(change: CourseChange) -> list[tuple[Student, str]]:
     linked = Student.id.in_(session.scalars(select(Identity.student_id).where(of_students, WORKS)).all())
     # A removed student's link is forgotten, so that they are due for a new one when they are put back.
     of_removed = and_(IS_LINK, Identity.student_id.in_(select(Student.id).where(linked, IS_REMOVED)))
-    session.execute(delete(SignIn).where(SignIn.identity_id.in_(select(Identity.id).where(of_removed))))
+    sign_ins.end_sessions(session, of_removed)
     session.execute(delete(Identity).where(of_removed))
     revoke_where(session, _IS_ANY_LINK, Identity.student_id.is_not(None))
     return _add_for(change, and_(linked, ~IS_REMOVED))
@@ -199,12 +199,12 @@ def _add_for(change: CourseChange, who: ColumnElement[bool]) -> list[tuple[Stude
     return [(student, add_in(change, student)) for student in students]
 
 
-def _renew(change: CourseChange, person: Student | StaffMember) -> str:
+def _renew(change: CourseChange, person: Member) -> str:
     revoke_where(change.session, _IS_ANY_LINK, belongs_to(person))
     return add_in(change, person)
 
 
-def add_in(change: CourseChange, person: Student | StaffMember) -> str:
+def add_in(change: CourseChange, person: Member) -> str:
     """Make a link beside any that they have."""
     token = secrets.token_urlsafe(_TOKEN_BYTES)
     change.session.add(Identity(kind=IdentityKind.LINK, subject=hash_token(token), **owner_of(person)))
@@ -216,8 +216,8 @@ def _used_by(browser: str, token_hash: str) -> str:
     return _USED + hash_token(f"{browser} {token_hash}")
 
 
-def _record(change: CourseChange, action: str, person: Student | StaffMember) -> None:
+def _record(change: CourseChange, action: str, person: Member) -> None:
     if isinstance(person, Student):
         change.record(action, person.id)
     else:
-        change.record(action, detail=staff.described(person))
+        change.record(action, detail=identities.described(person))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course.people.identities import WORKS, Member, belongs_to
+from grader.course.people.identities import WORKS, Member, belongs_to, described
 from grader.course.store.schema import Identity, IdentityKind, StaffMember, Student
 from grader.wording.plural import listed
 
@@ -102,12 +102,6 @@ def _match(session: Session, claims: Claims, members: list[Member]) -> Match:
     if session.scalar(of_issuer.where(WORKS, belongs_to(member), Identity.subject != claims.subject)):
         return Match(doubt=f"It fits {who}, who is already tied to another account.")
     return Match(member)
-
-
-def described(member: Member) -> str:
-    if isinstance(member, StaffMember):
-        return f"{member.role} {member.name}"
-    return f"{member.label} ({member.full_name})" if member.full_name else member.label
 
 
 def _described(members: list[Member]) -> str:

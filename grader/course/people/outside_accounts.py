@@ -4,11 +4,11 @@ from sqlalchemy import and_, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from grader.course.changes import GRADER, CourseChange, changing_course
-from grader.course.people import identities, staff
-from grader.course.people.identities import WORKS, Member, Person, revoke_where
-from grader.course.people.matching import Claims, Match, described, match
+from grader.course.people import identities, sign_ins, staff
+from grader.course.people.identities import WORKS, Member, Person, described, revoke_where
+from grader.course.people.matching import Claims, match
 from grader.course.store.database import Database, insert_if_absent
-from grader.course.store.schema import Admission, Identity, OutsideAccount, SignIn, StaffMember, Student, now
+from grader.course.store.schema import Admission, Identity, OutsideAccount, StaffMember, Student, now
 from grader.errors import InputError
 
 MOST_KEPT = {Admission.IN_DOUBT: 200, Admission.UNKNOWN: 50}
@@ -75,7 +75,7 @@ def ask_in(change: CourseChange, claims: Claims) -> bool:
     account = _note(change.session, claims)
     if account.admission is not Admission.UNKNOWN or _identity(change.session, account):
         return False
-    _list(change.session, account, Match(doubt=match(change.session, claims).doubt or _ENROLLED))
+    _list(change.session, account, match(change.session, claims).doubt or _ENROLLED)
     return True
 
 
@@ -144,8 +144,7 @@ def resume(database: Database, actor: str) -> str:
 
 def pause_in(change: CourseChange) -> None:
     """A backup cannot know what was untied after it was made, so its ties wait for an instructor's word."""
-    tied = select(Identity.id).join(OutsideAccount, _ITS_IDENTITY)
-    change.session.execute(delete(SignIn).where(SignIn.identity_id.in_(tied)))
+    sign_ins.end_sessions(change.session, select(OutsideAccount.id).where(_ITS_IDENTITY).exists())
     working = select(Identity.id).where(_ITS_IDENTITY, WORKS).exists()
     change.session.execute(update(OutsideAccount).where(working).values(admission=Admission.PAUSED))
 
@@ -163,13 +162,13 @@ def _consider(session: Session, claims: Claims) -> tuple[Admission, Member | Non
     if found.member:
         return Admission.TIED, found.member
     if claims.is_staff is False and not found.doubt:
-        found = Match(doubt=_ENROLLED)
-    return _list(session, account, found), None
+        return _list(session, account, _ENROLLED), None
+    return _list(session, account, found.doubt), None
 
 
-def _list(session: Session, account: OutsideAccount, found: Match) -> Admission:
-    admission = Admission.IN_DOUBT if found.doubt else Admission.UNKNOWN
-    account.admission, account.doubt = admission, found.doubt
+def _list(session: Session, account: OutsideAccount, doubt: str) -> Admission:
+    admission = Admission.IN_DOUBT if doubt else Admission.UNKNOWN
+    account.admission, account.doubt = admission, doubt
     newest = select(OutsideAccount.id).filter_by(admission=admission).order_by(OutsideAccount.seen_at.desc())
     if surplus := session.scalars(newest.offset(MOST_KEPT[admission])).all():
         session.execute(delete(OutsideAccount).where(OutsideAccount.id.in_(surplus)))
@@ -190,7 +189,7 @@ def _tie(change: CourseChange, account: OutsideAccount, member: Member) -> None:
     student_id, staff_id = (member.id, None) if isinstance(member, Student) else (None, member.id)
     if identity := _identity(session, account):
         # Its old sessions must not come back, least of all as another person's.
-        session.execute(delete(SignIn).filter_by(identity_id=identity.id))
+        sign_ins.end_sessions(session, Identity.id == identity.id)
     else:
         identity = Identity(kind=account.kind, issuer=account.issuer, subject=account.subject)
     identity.student_id, identity.staff_id, identity.revoked_at = student_id, staff_id, None

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from grader.course.changes import CourseChange, changing_course
 from grader.course.people import links, sign_ins
 from grader.course.people.enrolment import IS_REMOVED, get_person
+from grader.course.people.identities import belongs_to
 from grader.course.store.database import Database
 from grader.course.store.schema import Student, now
 from grader.errors import InputError
@@ -18,7 +19,7 @@ def remove(database: Database, student_id: int, actor: str) -> str:
         if student.removed_at:
             raise InputError(f"{student.label} is already removed.")
         student.removed_at, student.was_on_roster, student.on_roster = now(), student.on_roster, False
-        sign_ins.sign_out_everywhere(change.session, student_id)
+        sign_ins.end_sessions(change.session, belongs_to(student))
         change.record(f"removed from {_place_of(student)}", student_id)
         told = (
             f"Removed {student.label} from {_place_of(student)}, the boards and the grades. They cannot sign in. "

@@ -3,7 +3,7 @@
 import secrets
 from datetime import timedelta
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from grader.course.people.identities import PEOPLE, Person, hash_token, person_of
@@ -29,8 +29,9 @@ def sign_out(database: Database, token: str) -> None:
         session.execute(delete(SignIn).filter_by(token_hash=hash_token(token)))
 
 
-def sign_out_everywhere(session: Session, student_id: int) -> None:
-    session.execute(delete(SignIn).where(SignIn.identity_id.in_(select(Identity.id).filter_by(student_id=student_id))))
+def end_sessions(session: Session, *which: ColumnElement[bool]) -> None:
+    """Sign out every browser that came in through one of these identities."""
+    session.execute(delete(SignIn).where(SignIn.identity_id.in_(select(Identity.id).where(*which))))
 
 
 def signed_in(database: Database, token: str) -> Person | None:

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.course.changes import CourseChange, changing_course
-from grader.course.people.identities import WORKS, revoke_where
+from grader.course.people.identities import WORKS, described, revoke_where
 from grader.course.store.database import Database
 from grader.course.store.schema import Identity, IdentityKind, Role, StaffMember, now
 from grader.errors import InputError
@@ -82,10 +82,6 @@ def remove(database: Database, staff_id: int, actor: str) -> str:
         revoke_where(change.session, Identity.staff_id == member.id)
         change.record("removed from the staff", detail=described(member))
         return f"Removed {member.name}, who can no longer sign in. The marks that they gave are kept."
-
-
-def described(member: StaffMember) -> str:
-    return f"{member.role} {member.name}"
 
 
 def _rename(change: CourseChange, member: StaffMember, name: str) -> None:
