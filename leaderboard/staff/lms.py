@@ -7,7 +7,6 @@ from functools import partial
 from flask import g, render_template
 
 from grader.course.lti import registering, tool_values
-from grader.course.lti.platforms import link_of
 from grader.course.people.previewing import Preview
 from grader.course.store.schema import LtiLink
 from grader.errors import InputError
@@ -75,4 +74,4 @@ def import_lms_roster() -> Done:
 
 def _link(assignment_id: int) -> LtiLink | None:
     with addresses.course().of(assignment_id).reading() as session:
-        return link_of(session)
+        return registering.link_of(session)

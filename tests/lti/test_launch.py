@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from grader import outside
 from grader.cli import app
 from grader.course.course_folder import Course
-from grader.course.lti import launches, platform_keys, platforms, registering
+from grader.course.lti import launches, platform_keys, registering, scores
 from grader.course.lti.messages import role_of
 from grader.course.lti.roster import fetch_members, import_members
 from grader.course.people import links, removing, staff
@@ -68,13 +68,13 @@ def roles(term):
 
 def link_of(folder):
     with folder.database.reading() as session:
-        link = platforms.link_of(session)
+        link = registering.link_of(session)
     return link and (link.resource_link_id, link.line_item_url)
 
 
 def ties(term):
     with term.database.reading() as session:
-        found = platforms.user_ids(session, platforms.connected(session))
+        found = scores.user_ids(session, registering.connected(session))
         return {session.get(Student, number).name: user for number, user in found}
 
 

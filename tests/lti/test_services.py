@@ -2,7 +2,7 @@ import pytest
 from pylti1p3.names_roles import NamesRolesProvisioningService
 
 from grader import outside
-from grader.course.lti import platforms
+from grader.course.lti import registering
 from grader.course.lti.keys import key_set
 from grader.course.lti.services import LmsError, connector
 from grader.course.store.database import Database
@@ -21,7 +21,7 @@ def database(tmp_path, lms):
 
 def members(database, **changes):
     with database.reading() as session:
-        context = platforms.connected(session)
+        context = registering.connected(session)
     vars(context.platform).update(changes)
     service = NamesRolesProvisioningService(
         connector(database, context.platform), {"context_memberships_url": context.members_url}
@@ -65,7 +65,7 @@ def test_each_failure_is_explained(database, lms, monkeypatch):
 
 def test_a_next_page_is_on_the_same_host_and_ends(database):
     with database.reading() as session:
-        calls = connector(database, platforms.connected(session).platform)
+        calls = connector(database, registering.connected(session).platform)
     assert calls.get_access_token([NRPS])
     here = "https://lms.example.edu/members"
     assert calls._next_page(here, "</members?page=2>; rel=next") == f"{here}?page=2"

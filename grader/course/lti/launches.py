@@ -62,7 +62,7 @@ def accept(database: Database, id_token: str, state: str) -> Launch:
         if validator is None:
             raise InputError(f"This site does not take this kind of LTI message. {_TELL}")
         validator.validate(token)
-        launch = Launch.of(token, platform)
+        launch = Launch.model_validate({**token, "platform_id": platform.id})
     except jwt.InvalidSignatureError as error:
         raise InputError(f"This launch does not have the LMS's signature. {AGAIN}") from error
     except (jwt.ExpiredSignatureError, jwt.ImmatureSignatureError) as error:

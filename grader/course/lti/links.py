@@ -13,7 +13,7 @@ from grader.course.grades.points import most_by_item
 from grader.course.lti import scores
 from grader.course.lti.keys import registration_of
 from grader.course.lti.messages import Launch
-from grader.course.lti.platforms import connected, link_of
+from grader.course.lti.registering import connected, link_of
 from grader.course.people.identities import Person
 from grader.course.store.database import Database
 from grader.course.store.schema import LtiContext, LtiLink, LtiPlatform, RecordLine

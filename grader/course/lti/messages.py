@@ -7,7 +7,7 @@ from pydantic import AfterValidator, AliasPath, BaseModel, BeforeValidator, Conf
 
 from grader.course.lti.tool_values import CANVAS_USER
 from grader.course.people.matching import Claims
-from grader.course.store.schema import IdentityKind, LtiContext, LtiPlatform, Role
+from grader.course.store.schema import IdentityKind, LtiContext, Role
 
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 _AGS = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
@@ -89,10 +89,6 @@ class Launch(LmsUser):
     scopes: list[str] = Field([], validation_alias=AliasPath(_AGS, "scope"))
     members_url: Address = Field(None, validation_alias=AliasPath(_NRPS, "context_memberships_url"))
     deep_linking: dict[str, Any] | None = Field(None, validation_alias=_DEEP_LINKING)
-
-    @classmethod
-    def of(cls, token: dict[str, Any], platform: LtiPlatform) -> "Launch":
-        return cls.model_validate({**token, "platform_id": platform.id})
 
     def context(self) -> LtiContext:
         return LtiContext(

@@ -11,9 +11,9 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from grader.course.changes import CourseChange, changing_course
-from grader.course.lti.platforms import connected
+from grader.course.people import sign_ins
 from grader.course.store.database import Database, secret
-from grader.course.store.schema import Identity, IdentityKind, LtiContext, LtiLink, LtiPlatform, Secret, SignIn
+from grader.course.store.schema import Identity, IdentityKind, LtiContext, LtiLink, LtiPlatform, Secret
 from grader.course.store.scope import EVERYWHERE
 from grader.errors import InputError
 
@@ -42,6 +42,15 @@ class PlatformValues:
 def registered(database: Database) -> list[LtiPlatform]:
     with database.reading() as session:
         return list(session.scalars(select(LtiPlatform).order_by(LtiPlatform.id)))
+
+
+def connected(session: Session) -> LtiContext | None:
+    return session.scalar(select(LtiContext))
+
+
+def link_of(session: Session) -> LtiLink | None:
+    """Return the link of the session's assignment."""
+    return session.scalar(select(LtiLink))
 
 
 def connection(database: Database) -> LtiContext | None:
@@ -119,8 +128,7 @@ def _is_connected(session: Session, context: LtiContext, code: str) -> bool:
 
 def _disconnect(change: CourseChange, context: LtiContext) -> str:
     session = change.session
-    launched = select(Identity.id).filter_by(kind=IdentityKind.LTI)
-    session.execute(delete(SignIn).where(SignIn.identity_id.in_(launched)))
+    sign_ins.end_sessions(session, Identity.kind == IdentityKind.LTI)
     session.execute(delete(LtiLink), execution_options=EVERYWHERE)
     session.execute(delete(Secret).filter_by(name=_CODE))
     session.delete(context)

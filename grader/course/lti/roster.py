@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from grader.course.changes import CourseChange, changing_course
 from grader.course.lti import registering, scores
 from grader.course.lti.messages import LmsUser
-from grader.course.lti.platforms import connected
 from grader.course.lti.services import LmsError, connector
 from grader.course.people import outside_accounts
 from grader.course.people.enrolment import students_by_label
@@ -55,7 +54,7 @@ def import_members(
 
 
 def _import(change: CourseChange, members: Members) -> RosterReport:
-    session, issuer, context = change.session, members.context.platform.issuer, connected(change.session)
+    session, issuer, context = change.session, members.context.platform.issuer, registering.connected(change.session)
     if context is None or (context.platform.issuer, context.context_id) != (issuer, members.context.context_id):
         raise InputError("Nothing was imported, because this course of the LMS is no longer connected.")
     if not (users := [user for user in members.users if user.role is Role.STUDENT]):

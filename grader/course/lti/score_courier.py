@@ -11,7 +11,7 @@ from pylti1p3.exception import LtiException
 from pylti1p3.grade import Grade
 from pylti1p3.lineitem import LineItem
 
-from grader.course.lti.platforms import connected, link_of
+from grader.course.lti.registering import connected, link_of
 from grader.course.lti.scores import Score, cells_of
 from grader.course.lti.services import LmsError, connector
 from grader.course.outbox.sending import Needless, NotSent, Refused, TryLater, Unreachable
@@ -38,9 +38,9 @@ class ScoreCourier:
         timestamp = max(now(), datetime.fromisoformat(delivery.payload["earliest"]))
         with database.reading() as session:
             state, context, link = state_of(session), connected(session), link_of(session)
-            cells = cells_of(session).get(delivery.payload["student_id"], ())
-        cell = next((cell for cell in cells if cell.key == delivery.payload["cell"]), None)
-        if not (state.published_at and context and link and cell):
+            cells = cells_of(session).get(delivery.payload["student_id"], {})
+        user_id = cells.get(delivery.payload["cell"])
+        if not (state.published_at and context and link and user_id):
             raise Needless("The assignment was reopened, or the student or the link has changed.")
         addresses = {"scope": link.scopes, "lineitem": link.line_item_url, "lineitems": link.line_items_url}
         calls = connector(database, context.platform)
@@ -49,7 +49,7 @@ class ScoreCourier:
         try:
             if known not in self._columns:
                 self._columns[known] = _column(service, link, state, score)
-            service.put_grade(_as_lti(score, cell.user_id, timestamp), self._columns[known])
+            service.put_grade(_as_lti(score, user_id, timestamp), self._columns[known])
         except LmsError as error:
             raise _failure(error) from error
         except LtiException as error:

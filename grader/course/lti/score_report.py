@@ -8,7 +8,7 @@ from enum import StrEnum
 from sqlalchemy import select
 
 from grader.course.grades.points import Grade
-from grader.course.lti.platforms import connected
+from grader.course.lti.registering import connected
 from grader.course.lti.scores import Score, cells_of, deliveries_by_cell, removed_ids, why_none_is_sent
 from grader.course.snapshot import snapshot
 from grader.course.store.database import Database
@@ -90,7 +90,7 @@ def score_report(database: Database) -> ScoreReport | None:
         if grade.student_id in removed:
             rows.append(Row(grade, Progress.NOTHING, "They were removed. The LMS keeps what it has."))
         elif grade.student_id in cells:
-            rows += [_row(grade, score, deliveries.pop(cell.key, None)) for cell in cells[grade.student_id]]
+            rows += [_row(grade, score, deliveries.pop(cell, None)) for cell in cells[grade.student_id]]
         else:
             rows.append(_row(grade, score, None, _UNKNOWN))
     rows.sort(key=lambda row: list(Progress).index(row.progress))

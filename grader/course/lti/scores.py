@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 
 from grader.course.changes import changing
 from grader.course.grades.points import Grade, Gradebook
-from grader.course.lti.platforms import connected, link_of, user_ids
+from grader.course.lti.registering import connected, link_of
 from grader.course.outbox.deliveries import deliveries_where, enqueue
+from grader.course.people.identities import WORKS
 from grader.course.publishing.results import latest_gradebook
 from grader.course.store.database import Database, key_of
 from grader.course.store.schema import (
@@ -21,7 +22,9 @@ from grader.course.store.schema import (
     AssignmentState,
     Delivery,
     DeliveryState,
+    Identity,
     IdentityKind,
+    LtiContext,
     LtiLink,
     OutsideAccount,
     Student,
@@ -66,18 +69,18 @@ def queue(session: Session, again: Collection[DeliveryState] = NOT_ARRIVED) -> i
     book, cells, earlier = latest_gradebook(session), cells_of(session), deliveries_by_cell(session)
     queued = 0
     for grade, cell in ((it, cell) for it in book.grades for cell in cells.get(it.student_id, ())):
-        score, last = Score.of(grade, book), earlier.pop(cell.key, None)
+        score, last = Score.of(grade, book), earlier.pop(cell, None)
         if last is None and score.points is None:
             continue  # Whatever the cell holds was typed into the LMS.
         if last and Score.in_delivery(last) == score and last.state not in again:
             continue
         payload = {
-            "cell": cell.key,
+            "cell": cell,
             "student_id": grade.student_id,
             "score": asdict(score),
             "earliest": _earliest_timestamp(last).isoformat(),
         }
-        enqueue(session, KIND, payload, topic=cell.key)
+        enqueue(session, KIND, payload, topic=cell)
         queued += 1
     for obsolete in earlier.values():
         if obsolete.state in again and obsolete.state is not DeliveryState.SENT:
@@ -120,23 +123,25 @@ def why_none_is_sent(session: Session) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
-class Cell:
-    key: str
-    user_id: str
-
-
-def cells_of(session: Session) -> dict[int, list[Cell]]:
-    """Return where each student's grade goes, by `student_id`."""
+def cells_of(session: Session) -> dict[int, dict[str, str]]:
+    """Return where each student's grade goes, by `student_id`: the key of each cell, with its LTI user ID."""
     context, link = connected(session), link_of(session)
     if not (context and link and (column := _column_of(link))) or _is_paused(session):
         return {}
     removed = removed_ids(session)
-    cells: dict[int, list[Cell]] = {}
+    cells: dict[int, dict[str, str]] = {}
     for student_id, user_id in user_ids(session, context):
         if student_id not in removed:
-            cells.setdefault(student_id, []).append(Cell(key_of({"column": column, "user": user_id}), user_id))
+            cells.setdefault(student_id, {})[key_of({"column": column, "user": user_id})] = user_id
     return cells
+
+
+def user_ids(session: Session, context: LtiContext) -> list[tuple[int, str]]:
+    """List each `student_id` with its LTI user ID. An instructor may have tied two users to one student."""
+    known = select(Identity).filter_by(kind=IdentityKind.LTI, issuer=context.platform.issuer).where(WORKS)
+    return [
+        (it.student_id, it.subject) for it in session.scalars(known.order_by(Identity.id)) if it.student_id is not None
+    ]
 
 
 def removed_ids(session: Session) -> set[int]:
