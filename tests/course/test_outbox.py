@@ -84,7 +84,7 @@ def test_each_failure_has_its_outcome(outbox, error, tried, state, why):
     assert [(it.state, it.last_error) for it in rows(outbox)] == [(state, why)] * 2
     assert run(outbox) == []
     with outbox.writing() as session:
-        hurry(session, HAS_FAILED)
+        send_again(session, HAS_FAILED)
     assert run(outbox) == ([1, 2] if state == "failed" else [])
 
 

@@ -16,7 +16,7 @@ from grader.course.folder import AssignmentFolder
 from grader.course.lti import scores
 from grader.course.lti.score_report import score_report
 from grader.course.marking.marks import clear_mark, set_mark
-from grader.course.outbox.deliveries import IS_WAITING, hurry
+from grader.course.outbox.deliveries import hurry
 from grader.course.people import links, removing
 from grader.course.people.teams import move_student
 from grader.course.snapshot import snapshot
@@ -57,7 +57,7 @@ def give(course, name, points, item="total"):
 def send(course):
     """Send what waits, as if its pause were over."""
     with course.database.writing() as session:
-        hurry(session, IS_WAITING)
+        hurry(session)
     send_scores(course.database)
 
 

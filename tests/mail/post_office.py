@@ -13,7 +13,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from grader.cli.sending import courier_of
-from grader.course.outbox.deliveries import IS_WAITING, deliveries_where, hurry
+from grader.course.outbox.deliveries import deliveries_where, hurry
 from grader.course.outbox.notices import KINDS
 from grader.course.outbox.sending import send_due
 
@@ -74,7 +74,7 @@ class PostOffice:
         """Send all that waits, without its pause, and return what arrived."""
         before = len(self.messages)
         with self.database.everything.writing() as session:
-            hurry(session, IS_WAITING)
+            hurry(session)
         for kind in KINDS:
             send_due(self.database, kind, courier_of(kind))
         return self.messages[before:]

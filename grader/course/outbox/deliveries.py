@@ -40,14 +40,14 @@ def send_again(session: Session, *which: ColumnElement[bool]) -> int:
 
 
 def hurry(session: Session, *which: ColumnElement[bool]) -> int:
-    """Make those of these that wait or have failed due now. Unlike `send_again`, it repeats none that is on its way."""
-    due = update(Delivery).where(IS_WAITING | HAS_FAILED, *which).values(state=DeliveryState.WAITING, next_try_at=now())
+    """Make those of these that wait due now. Unlike `send_again`, it repeats none that is on its way."""
+    due = update(Delivery).where(IS_WAITING, *which).values(next_try_at=now())
     return len(session.scalars(due.returning(Delivery.id)).all())
 
 
 def try_now(session: Session, *which: ColumnElement[bool]) -> int:
     """Hurry those of these that wait, and start afresh those that have failed."""
-    return hurry(session, IS_WAITING, *which) + send_again(session, HAS_FAILED, *which)
+    return hurry(session, *which) + send_again(session, HAS_FAILED, *which)
 
 
 def deliveries_where(session: Session, *which: ColumnElement[bool]) -> Sequence[Delivery]:
