@@ -94,6 +94,8 @@ class Container(Supervised):
             self._follower.join(PATIENCE)
         with suppress(*ENGINE_ERRORS):
             self._events.close()
+        # That wakes the follower, which would fail if the response were closed in the middle of its read.
+        self._follower.join(PATIENCE)
         self._events._response.close()
         self._api.close()
 

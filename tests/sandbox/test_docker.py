@@ -2,16 +2,21 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
+import threading
+import time
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 import yaml
 
 from grader.errors import Fault
 from grader.sandbox import open_backend
+from grader.sandbox.container import Container
 from grader.sandbox.engine import HOST_LABEL, OWNER_LABEL, this_host
 from grader.sandbox.runtimes.image import _build, cpu_image
 from tests.sandbox.programs import IDLE, QUOTA, line, marked, soon
@@ -39,6 +44,24 @@ def test_a_container_removed_by_someone_else_is_our_fault(docker_backend, docker
         docker_api.remove_container(container, force=True)
         with pytest.raises(Fault, match="from outside"):
             sandbox.read(1, soon())
+
+
+def test_with_the_engine_gone_the_events_are_not_closed_in_the_middle_of_a_read():
+    api, woken, steps = MagicMock(), threading.Event(), []
+
+    def read_events():
+        woken.wait(10)
+        time.sleep(0.1)
+        steps.append("read")
+        yield from ()
+
+    api.attach_socket.side_effect = lambda *_: MagicMock(_sock=socket.socket(socket.AF_UNIX))
+    api.remove_container.side_effect = ConnectionError
+    events = api.events.return_value
+    events.__iter__.side_effect, events.close = read_events, woken.set
+    events._response.close = lambda: steps.append("closed")
+    Container(api, "gone").close()
+    assert steps == ["read", "closed"]
 
 
 def test_opening_removes_a_dead_graders_containers_and_no_others(docker_backend, docker_api):
