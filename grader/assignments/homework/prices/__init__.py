@@ -1,6 +1,6 @@
 """Reads or simulates a course's prices, and splits, stores and spells them."""
 
-from grader.assignments.homework.prices.days import Day, HiddenDays, Spelling, TrainingFile
+from grader.assignments.homework.prices.days import Day, HiddenDays, TrainingFile
 from grader.assignments.homework.prices.files import read_days, read_training, write_days
 from grader.assignments.homework.prices.simulate import simulate_prices
 from grader.assignments.homework.prices.split import (
@@ -15,7 +15,6 @@ __all__ = [
     "CoursePrices",
     "Day",
     "HiddenDays",
-    "Spelling",
     "TrainingFile",
     "pair_prices",
     "read_days",

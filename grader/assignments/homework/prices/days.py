@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grader.assignments.homework.names import MINUTES_A_DAY
+
+if TYPE_CHECKING:  # It imports pandas.
+    from grader.assignments.homework.prices.spelling import Spelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,25 +25,11 @@ class Day:
     """The source lacked these minutes. Each repeats an earlier price and is never scored."""
 
 
-class Spelling(Protocol):
-    """It writes rows like a training file's, so that code which reads that can read the backtest's files too."""
-
-    @property
-    def header(self) -> str:
-        """It is all text above the first row, line ends and any byte-order mark included. Files are UTF-8."""
-
-    def around_price(self, time: datetime, minute: int) -> tuple[str, str]:
-        """Return a row's text before its price, and after it with the line end."""
-
-    def price(self, value: float) -> str:
-        """Write the price, with no digit lost."""
-
-
 @dataclass(frozen=True, eq=False)
 class TrainingFile:
     content: bytes
     days: tuple[Day, ...]
-    spelling: Spelling
+    spelling: "Spelling"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +40,12 @@ class HiddenDays:
     private: tuple[Day, ...]
 
 
-def frames(starts: Sequence[datetime], spelling: Spelling) -> list[tuple[str, str]]:
+def frames(starts: Sequence[datetime], spelling: "Spelling") -> list[tuple[str, str]]:
     minutes = range(MINUTES_A_DAY)
     return [spelling.around_price(start + timedelta(minutes=minute), minute) for start in starts for minute in minutes]
 
 
-def spell_days(days: Sequence[Day], spelling: Spelling) -> str:
+def spell_days(days: Sequence[Day], spelling: "Spelling") -> str:
     prices = np.concatenate([day.prices for day in days]).tolist()
     rows = zip(frames([day.start for day in days], spelling), prices, strict=True)
     return spelling.header + "".join(f"{left}{spelling.price(price)}{right}" for (left, right), price in rows)

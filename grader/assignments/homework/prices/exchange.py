@@ -1,7 +1,7 @@
 """Knows when the US stock market is open."""
 
 from collections.abc import Container
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
 
@@ -34,6 +34,6 @@ def next_trading_day(day: date) -> date:
     return day
 
 
-def opening(day: date, clock: tzinfo = TAIWAN) -> datetime:
-    """Return what that clock shows when the market opens."""
-    return datetime.combine(day, OPEN, NEW_YORK).astimezone(clock).replace(tzinfo=None)
+def opening(day: date) -> datetime:
+    """Return what a clock in Taiwan shows when the market opens."""
+    return datetime.combine(day, OPEN, NEW_YORK).astimezone(TAIWAN).replace(tzinfo=None)

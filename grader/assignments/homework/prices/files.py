@@ -44,7 +44,7 @@ def read_kept(content: bytes, name: str) -> TradingDays:
 
 
 def read_training(content: bytes, name: str = "the training file") -> TrainingFile:
-    from grader.assignments.homework.prices.spelling import FileSpelling  # It imports pandas.
+    from grader.assignments.homework.prices.spelling import Spelling  # It imports pandas.
 
     table = read_table(content, name)
     if table.sheet.worksheet is not None or not table.sheet.encoding.startswith("utf-8"):
@@ -63,7 +63,7 @@ def read_training(content: bytes, name: str = "the training file") -> TrainingFi
     if not reading.days:
         day, reason = next(iter(reading.dropped.items()))
         raise InputError(f"{name} has no full day ({day}: {reason}). A day has {MINUTES_A_DAY} rows, one a minute.")
-    return TrainingFile(content, reading.days, FileSpelling(table, [session.start.date() for session in sessions]))
+    return TrainingFile(content, reading.days, Spelling(table, [session.start.date() for session in sessions]))
 
 
 def write_days(days: Sequence[Day]) -> bytes:

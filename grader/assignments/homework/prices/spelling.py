@@ -1,4 +1,4 @@
-"""Writes new rows the way that a training file writes its own."""
+"""Writes new rows like a training file's, so that code which reads that can read the backtest's files too."""
 
 import re
 from calendar import month_name
@@ -19,13 +19,14 @@ from grader.wording.quoting import shown
 Cell = Callable[[datetime, int], str]
 
 
-class FileSpelling:
+class Spelling:
     """Takes one row of the file as a pattern: its separators, spaces, quotes and line end stay, its values change."""
 
     def __init__(self, table: PriceTable, dates: list[date]) -> None:
         sheet, price = table.sheet, table.columns["price"]
         above = sheet.lines[: table.row_numbers[0] - 1]
-        self._header = ("\ufeff" if sheet.encoding == "utf-8-sig" else "") + "".join(above)
+        self.header = ("\ufeff" if sheet.encoding == "utf-8-sig" else "") + "".join(above)
+        """It is all text above the first row, line ends and any byte-order mark included. Files are UTF-8."""
         # A decimal comma may be all that makes a cell quoted, so the pattern is a row with the most quotes.
         gaps = _gaps(table, max(table.row_numbers, key=lambda number: sheet.lines[number - 1].count('"')))
         gaps[-1] += above[-1][len(above[-1].rstrip("\r\n")) :]
@@ -39,16 +40,14 @@ class FileSpelling:
         self._opening, self._closing = gaps[price], gaps[price + 1]
         self._after = [(cell, gaps[column + 1]) for column, cell in cells.items() if column > price]
 
-    @property
-    def header(self) -> str:
-        return self._header
-
     def around_price(self, time: datetime, minute: int) -> tuple[str, str]:
+        """Return a row's text before its price, and after it with the line end."""
         before = "".join([gap + cell(time, minute) for gap, cell in self._before])
         after = "".join([cell(time, minute) + gap for cell, gap in self._after])
         return before + self._opening, self._closing + after
 
     def price(self, value: float) -> str:
+        """Write the price, with no digit lost."""
         text = repr(float(value))
         if "e" in text:
             text = np.format_float_positional(value)
