@@ -42,5 +42,5 @@ def test_the_device_that_gets_further_counts(options, models, codes):
     assignment = HomeworkConfig.model_validate({"training": {"runtime": "2018"}})
     code = read_handin(handin(**{"top": ON_A_CARD, "edits": [FLAT], **options}), "s1", assignment)
     with Sandboxes(WithACard(), assignment) as sandboxes:
-        run = train(code, "s1", simulate_prices(1, 3, 1, 0).training, sandboxes, lambda stage: None)
+        run = train(code, simulate_prices(1, 3, 1, 0).training, sandboxes, lambda stage: None)
     assert (len(run.models), {item.code for item in run.findings}) == (models, codes)

@@ -22,11 +22,11 @@ _MODERN = re.compile(r"^tensorflow\.(?:keras|config|random\.set_seed|compat)\b|k
 # Neither the folder ~/.keras nor the module tf.keras is such a file.
 _KERAS_FILE = re.compile(r"(?<![/\\])(?<!\btf)(?<!\btensorflow)\.keras$")
 _OPTIMIZERS = {"sgd", "rmsprop", "adam", "adagrad", "adadelta", "adamax", "nadam"}
-_LAYERS = {"Dense", "LSTM", "GRU", "SimpleRNN"}
+_LAYERS = {"dense", "lstm", "gru", "simplernn"}
 _KEYWORDS_OF_2 = [
     (_OPTIMIZERS, {"lr", "decay"}),
     ({"fit"}, {"nb_epoch"}),
-    ({name.lower() for name in _LAYERS}, {"output_dim", "init", "batch_input_shape", "input_length"}),
+    (_LAYERS, {"output_dim", "init", "batch_input_shape", "input_length"}),
     ({"model"}, {"input", "output"}),
 ]
 

@@ -1,4 +1,4 @@
-"""These functions import the student's code in a worker."""
+"""This module imports the student's code in a worker."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -27,12 +27,6 @@ def import_afresh(
     for path, content in given.items():
         runner.do(Request.PUT, content, path=path)
     runner.spawn(worker)
-    return import_program(runner, worker, program, slow, config)
-
-
-def import_program(
-    runner: Runner, worker: Worker, program: Program, slow: list[int], config: AssignmentConfig
-) -> Imported:
     seconds = config.limits.setup_seconds
     arguments = {"program": asdict(program), "setup_seconds": seconds, "slow": slow, "seed": config.training.seed}
     return runner.call(Imported, Request.IMPORT_PROGRAM, worker, seconds + _IMPORT_SECONDS, b"", **arguments)

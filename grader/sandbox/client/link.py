@@ -80,7 +80,6 @@ class Runner:
             named.require(config.training.packages)
         limits, threads = config.limits, str(config.training.threads)
         environment = {
-            "MPLBACKEND": "Agg",
             "PYTHONHASHSEED": "0",
             "PYTHONIOENCODING": "utf-8:replace",
             "TF_CPP_MIN_LOG_LEVEL": "3",

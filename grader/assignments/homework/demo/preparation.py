@@ -36,7 +36,7 @@ def prepare(
         return TrainingResult(findings=(rejection.finding,)), None
     reading_aid, about_report = read_report(handin.files, handin.student, sandboxes.config, find_items=find_items)
     sandboxes.admit((), ())
-    run = train(handin, handin.student, training, sandboxes, on_stage)
+    run = train(handin, training, sandboxes, on_stage)
     note = "runtime-2018" if sandboxes.config.training.runtime == "2018" else "runtime-picked"
     picked = f"Your code ran on {_KERAS_NAMES[run.keras]} (TensorFlow {run.versions['tensorflow']})."
     findings = [*handin.findings, *about_report, *run.findings, finding(note, picked)]

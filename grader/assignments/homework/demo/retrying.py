@@ -17,7 +17,7 @@ from grader.terms import Keras
 
 
 def train(
-    handin: HandIn, student: str, training: TrainingFile, sandboxes: Sandboxes[HomeworkConfig], on_stage: OnStage
+    handin: HandIn, training: TrainingFile, sandboxes: Sandboxes[HomeworkConfig], on_stage: OnStage
 ) -> DemoTraining:
     """Code that could be meant for either Keras and crashes on one gets a try on the other."""
     is_2018 = sandboxes.config.training.runtime == "2018"
@@ -26,7 +26,7 @@ def train(
     def train_on(keras: Keras) -> DemoTraining:
         if runs:
             sandboxes.discard(["code", "models"])
-        runs.append(run := DemoTraining(handin, student, training, keras, sandboxes))
+        runs.append(run := DemoTraining(handin, training, keras, sandboxes))
         run.run(on_stage)
         return run
 

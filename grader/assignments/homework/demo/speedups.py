@@ -1,5 +1,6 @@
 """This module finds the fastest way to backtest that leaves a submission's rows as the plain backtest finds them."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -91,10 +92,7 @@ def _shortest_excerpt(preprocessing: Preprocessing, files: DayFiles, method: Met
 
 def _least(low: int, high: int, serves: Callable[[int], bool]) -> int:
     """Bisect. `high` serves, and so does the answer, even where trimming to whole batches makes larger ones fail."""
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if serves(middle) else (middle + 1, high)
-    return high
+    return bisect_left(range(high), True, low, key=serves)
 
 
 def _stressed(past: Prices, excerpt: Extent, step: float) -> list[Prices]:

@@ -59,10 +59,10 @@ class DemoTraining:
     _runner: Runner
 
     def __init__(
-        self, handin: HandIn, student: str, training: TrainingFile, keras: Keras, sandboxes: Sandboxes[HomeworkConfig]
+        self, handin: HandIn, training: TrainingFile, keras: Keras, sandboxes: Sandboxes[HomeworkConfig]
     ) -> None:
         self._handin, self._training, self._sandboxes = handin, training, sandboxes
-        self._names = Names(sandboxes.config.hand_in.name, student)
+        self._names = Names(sandboxes.config.hand_in.name, handin.student)
         self._limits = sandboxes.config.limits
         self.keras = keras
         self.findings: list[Finding] = []
@@ -195,7 +195,7 @@ class DemoTraining:
         )
         changed = self._changed_since(before)
         if seen.failure:
-            if not outputs.has_own_name(changed, self._names, model, "model"):
+            if not outputs.has_own_name(changed, self._names, model):
                 raise Rejected(failures.crashed(seen.failure, "Training", self._limits, [model]))
             self.findings.append(failures.crashed(seen.failure, "Training", self._limits, [], model))
         path, most = self._output(changed, model, "model"), self._limits.output_mb << 20

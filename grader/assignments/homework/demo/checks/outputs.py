@@ -40,9 +40,9 @@ def _find(changed: Sequence[FolderEntry], names: Names, model: ModelName, output
     return None
 
 
-def has_own_name(changed: Sequence[FolderEntry], names: Names, model: ModelName, output: Output) -> bool:
-    """Say whether the output is there under the homework's name, and so is not some checkpoint."""
-    entry = _find(changed, names, model, output)
+def has_own_name(changed: Sequence[FolderEntry], names: Names, model: ModelName) -> bool:
+    """Say whether the saved model is there under the homework's name, and so is not some checkpoint."""
+    entry = _find(changed, names, model, "model")
     return entry is not None and entry.size > 0 and bool(as_output(entry.path, names))
 
 
