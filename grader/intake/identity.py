@@ -28,8 +28,6 @@ _ROLE_OF_A_FILE = re.compile(r"(?:model|main|util|helper|feature|forecast|soluti
 class Identity:
     student: str | None
     """It is the ID in the zip's name, or else the one in its files."""
-    in_name: str | None
-    in_files: str | None
     conflict: str | None
     """Where the IDs disagree, this sentence tells the TA."""
     others: tuple[str, ...] = field(default=(), compare=False)
@@ -59,7 +57,7 @@ def identify(file_name: str, archive: bytes, config: AssignmentConfig, find_ids:
     elif len(inside) > 1:
         conflict = f"The zip's name holds no ID, and its files hold several: {listed(inside)}."
     student = in_name or in_files
-    return Identity(student, in_name, in_files, conflict, tuple(sorted(inside - {student})))
+    return Identity(student, conflict, tuple(sorted(inside - {student})))
 
 
 def names_assignment(text: str, assignment: str) -> bool:

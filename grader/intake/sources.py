@@ -57,19 +57,16 @@ class SourceFile:
     def trees(self) -> list[ast.Module]:
         return [syntax.parse(cell.source) for cell in self.cells]
 
-    @cached_property
-    def futures(self) -> set[str]:
-        return python2.futures_in("\n".join(cell.source for cell in self.typed))
-
     def from_python2(self) -> list[Cell] | None:
         """Convert the cells, or return None if they cannot be Python 2. The caller decides whether they are."""
+        futures = python2.futures_in("\n".join(cell.source for cell in self.typed))
         unconverted = (syntax.parse(cell.source) for cell in self.typed if syntax.parses(cell.source))
-        if python2.ruled_out(unconverted, self.futures):
+        if python2.ruled_out(unconverted, futures):
             return None
         cells = []
         for cell in self.typed:
             text = magics.unwrap_line_magics(cell.source) if syntax.parses(cell.source) else cell.source
-            converted = python2.convert(text, self.futures, meaning=True)
+            converted = python2.convert(text, futures, meaning=True)
             if converted is None:
                 return None
             cells.append(Cell(cell.place, magics.unwrap_line_magics(converted)))

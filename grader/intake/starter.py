@@ -37,7 +37,7 @@ def marks_of(files: Mapping[str, bytes]) -> tuple[str, ...]:
 
 
 def check_is_own_work(
-    trees: Iterable[ast.Module], marks: Sequence[str], files: Mapping[str, bytes] = {}, student: str = _PLACEHOLDER
+    trees: Iterable[ast.Module], marks: Sequence[str], files: Mapping[str, bytes], student: str
 ) -> list[Finding]:
     """`trees` are the program's and its helpers'. `files` are the zip's, without the training file."""
     statements = _statements(trees)

@@ -15,7 +15,7 @@ from grader.assignments.homework.config import HomeworkConfig
 from grader.assignments.preview import identity_of
 from grader.errors import InputError
 from grader.findings import Rejected
-from grader.intake import zip_folder
+from grader.intake.archive import zip_folder
 from tests.intake.zips import codes, complete, found, read, refusal, zipped
 
 PLAIN = zipped(complete())

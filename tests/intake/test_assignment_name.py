@@ -10,8 +10,8 @@ from grader.assignments.homework.prices import HiddenDays, simulate_prices
 from grader.assignments.homework.task import HomeworkTask
 from grader.assignments.preview import identity_of, preview
 from grader.files.zip_writing import zipped
-from grader.intake import Identity, zip_folder
-from grader.intake.identity import id_in_name
+from grader.intake.archive import zip_folder
+from grader.intake.identity import Identity, id_in_name
 from grader.intake.report import read_report
 from grader.intake.starter import marks_of
 from tests.handins import pdf
@@ -79,7 +79,7 @@ def test_a_plain_hand_in_has_the_id_of_its_script(file_name, student):
 def test_a_plain_hand_in_of_someone_else_is_a_conflict():
     identity = identity_of("hw2_r06002.zip", zipped({"hw2_r06001.py": MODEL}), plain("hw2"))
     assert (identity.student, identity.others) == ("r06002", ("r06001",))
-    assert identity_of("x.zip", zipped({"hw2_main.py": MODEL}), plain("hw2")) == Identity(None, None, None, None)
+    assert identity_of("x.zip", zipped({"hw2_main.py": MODEL}), plain("hw2")) == Identity(None, None)
 
 
 @pytest.mark.parametrize("name", ["hw", "hw3", "bikes"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from grader.assignments.homework.config import HomeworkConfig
 from grader.assignments.preview import identity_of
-from grader.intake import Identity
+from grader.intake.identity import Identity
 from tests.intake.zips import DEMO, complete, zipped
 
 
@@ -41,17 +41,17 @@ from tests.intake.zips import DEMO, complete, zipped
     ],
 )
 def test_the_id_in_a_zips_name(name, student):
-    assert identity_of(name, b"", HomeworkConfig()) == Identity(student, student, None, None)
+    assert identity_of(name, b"", HomeworkConfig()) == Identity(student, None)
 
 
 def test_the_files_give_the_id_where_the_name_has_none():
     archive = zipped(complete() | {"hw4_utils.py": "", "hw4_spec.pdf": ""})
-    assert identity_of("Archive.zip", archive, HomeworkConfig()) == Identity("r1", None, "r1", None)
+    assert identity_of("Archive.zip", archive, HomeworkConfig()) == Identity("r1", None)
 
 
 def test_ids_that_disagree_are_reported_and_the_zips_name_counts():
     identity = identity_of("hw4_r2.zip", zipped(complete()), HomeworkConfig())
-    assert identity == Identity("r2", "r2", "r1", "The zip's name says r2, but its files say r1.")
+    assert identity == Identity("r2", "The zip's name says r2, but its files say r1.")
 
 
 def test_a_function_with_someone_elses_id_is_reported():
@@ -67,12 +67,12 @@ def test_several_ids_inside_are_not_guessed_between():
 
 def test_a_remark_after_the_id_is_no_second_id():
     archive = zipped(complete() | {"hw4_r1_old.py": DEMO})
-    assert identity_of("hw4_r1_final.zip", archive, HomeworkConfig()) == Identity("r1", "r1", "r1", None)
+    assert identity_of("hw4_r1_final.zip", archive, HomeworkConfig()) == Identity("r1", None)
 
 
 def test_a_placeholder_inside_is_no_conflict():
     archive = zipped({"hw4_studentID.py": DEMO.replace("r1", "studentID")})
-    assert identity_of("hw4_r2.zip", archive, HomeworkConfig()) == Identity("r2", "r2", None, None)
+    assert identity_of("hw4_r2.zip", archive, HomeworkConfig()) == Identity("r2", None)
 
 
 @settings(derandomize=True, deadline=None, database=None)

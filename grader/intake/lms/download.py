@@ -27,7 +27,7 @@ class SortedDownload:
     problems: list[str] = field(default_factory=list)
 
 
-def is_work(path: str, bare: tuple[str, ...] = CODE) -> bool:
+def is_work(path: str, bare: tuple[str, ...]) -> bool:
     """`bare` has the endings of the files that are a hand-in by themselves."""
     return path.lower().endswith((*bare, *ARCHIVES))
 
