@@ -24,7 +24,6 @@ from grader.cli import (
     reviewing,
     sending,
     serving,
-    teams,
 )
 from grader.cli.terminal import say, tell
 from grader.errors import Fault, InputError
@@ -50,7 +49,7 @@ for command in (
     deciding.pick,
     deciding.late,
     people.roster,
-    teams.teams,
+    people.teams,
     people.remove,
     people.link,
     mailing.mail_links,

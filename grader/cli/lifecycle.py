@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grader.cli.grading import warn_about, work_off_queue
-from grader.cli.lms_grades import send_scores, tell_of_scores
+from grader.cli.lms import send_scores, tell_of_scores
 from grader.cli.opening import entrant_named, open_assignment
 from grader.cli.options import HERE, AnyStudent, CourseFolder, Jobs
 from grader.cli.terminal import tell, warn

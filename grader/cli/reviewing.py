@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.lms_grades import tell_of_scores
+from grader.cli.lms import tell_of_scores
 from grader.cli.opening import folder_for_output, names_several, opened, opened_for_people, student_named, work_of
 from grader.cli.options import HERE, AnyStudent, CourseFolder, StudentName
 from grader.cli.private_files import free_name, new_private_file

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from grader import outside
 from grader.cli import app
-from grader.cli.lms_grades import send_scores
+from grader.cli.lms import send_scores
 from grader.course import backup, lifecycle
 from grader.course.folder import AssignmentFolder
 from grader.course.lti import scores
