@@ -67,10 +67,11 @@ def _preview(path: Path, config: "AssignmentConfig") -> tuple[bytes | None, "Pre
 
     name = f"{path.resolve().name}.zip" if path.is_dir() else path.name
     archive, refusal = read_within_limits(path, config.limits)
-    if archive is not None and path.is_file() and needs_wrapping(name, config):
+    is_bare = path.is_file() and needs_wrapping(name, config)
+    if archive is not None and is_bare:
         archive = wrapped({name: archive})
     seen = preview(name, archive or b"", config)
-    if any(it.code == "student-id-missing" for it in seen.about_id) and path.is_file() and needs_wrapping(name, config):
+    if is_bare and any(it.code == "student-id-missing" for it in seen.about_id):
         # The site and an LMS know whose a file is, whatever its name.
         found = f"{name} has no student ID in its name. Name it {config.hand_in.name}_<your ID>{path.suffix}."
         about_id = [finding("file-misnamed", found)]

@@ -75,15 +75,16 @@ def export(
         raise InputError("FILE and --column are for `grader export lms`. To choose where to write, give --out.")
     if publication and form not in (ExportFormat.CSV, ExportFormat.XLSX):
         raise InputError("--publication is for `grader export csv` and `xlsx`.")
+    out = out or folder_for_output(course)
     if form in (ExportFormat.CSV, ExportFormat.XLSX) and not publication and names_several(course):
-        _export_the_course(course, form, out or course, force)
+        _export_the_course(course, form, out, force)
         return
     with opened(course) as database:
         if file:
             with file.open("rb") as source:
                 content = source.read(MAX_MB * 2**20 + 1)
             filled = exports.fill_lms(database, content, file.name, column, provisional)
-            path = _write(out or folder_for_output(course), filled.file_name, filled.content, force, source=file)
+            path = _write(out, filled.file_name, filled.content, force, source=file)
             _report(filled, path)
             raise typer.Exit(1 if filled.undelivered else 0)
         with database.reading() as session:
@@ -95,7 +96,7 @@ def export(
             ExportFormat.FEEDBACK: ("feedback", "zip", partial(exports.feedback_zip, database)),
         }[form]
         name = f"{stem}{f'-{publication}' if publication else ''}{'' if book.final else '-provisional'}.{suffix}"
-        path = _write(out or folder_for_output(course), name, make(), force)
+        path = _write(out, name, make(), force)
     tell(f"Wrote {count(len(book.grades), 'student')} to {path}.")
     say(standing, "green" if book.final else "yellow")
 
