@@ -1,13 +1,13 @@
-"""The TA's uploads: hand-ins in bulk, and new hidden data."""
+"""The TA's uploads: hand-ins in bulk, new hidden data, and the values of a live contest."""
 
-from flask import current_app, g, render_template, request
+from flask import abort, current_app, g, render_template, request
 
 from grader.assignments.task import Declared
 from grader.course import hidden_data
 from grader.course.imports import inbox
 from grader.course.results.entrants import headcount, teams_among
 from grader.course.settings.edits import dates_of
-from grader.course.snapshot import snapshot
+from grader.course.snapshot import Snapshot, snapshot
 from grader.course.tasks.task_versions import task_in_force
 from leaderboard import addresses
 from leaderboard.auth import open_to_tas
@@ -62,3 +62,24 @@ def change_hidden() -> Done:
                 assignment_folder(), paths[0], actor(), public, private, reveal, declared
             )
     return Done(shown={"changed": changed, "notices": [tidy(note) for note in changed.task.notes]})
+
+
+@pages.get("/values")
+def live_values() -> str:
+    return render_template("staff/live_values.html", current=_contest(), **g.shown)
+
+
+@form_of(live_values, "/values")
+def bring_values() -> Done:
+    _contest()
+    require_confirmation()
+    with spooled_uploads() as (paths, tidy):
+        changed = hidden_data.replace_hidden(assignment_folder(), paths[0], actor())
+    return Done(shown={"changed": changed, "notices": [tidy(note) for note in changed.task.notes]})
+
+
+def _contest() -> Snapshot:
+    current = snapshot(addresses.database())
+    if not (current.awaits_values or current.contest_end):
+        abort(404, "This assignment is not a live contest.")
+    return current
