@@ -101,14 +101,10 @@ def _identity_of_the_form() -> str:
 
 @pages.before_request
 @course_pages.before_request
-def _note_the_address() -> None:
-    """A refused form shows its page under the form's address, and then puts the page's own here."""
+def _prepare_the_page() -> None:
+    """Note its address, and recall what the form that led here has to show."""
+    # A refused form shows its page under the form's address, and then puts the page's own here.
     g.page_address = request.script_root + request.path
-
-
-@pages.before_request
-@course_pages.before_request
-def _recall_what_is_shown() -> None:
     with _answering:
         answer = _answers.get(f"{g.person.key} {request.args.get('shown')}") if g.person else None
     g.shown = answer.shown if isinstance(answer, Done) else {}
@@ -138,11 +134,11 @@ def typed(name: str) -> str:
     return request.form.get(name, "").strip()
 
 
-def typed_number(name: str, what: str, least: int = 0) -> int | None:
+def typed_number(name: str, what: str) -> int | None:
     if not (text := typed(name)):
         return None
-    if not (text.isascii() and text.isdecimal() and len(text) <= 9 and int(text) >= least):
-        raise InputError(f"{what} must be a whole number, {least} or more.")
+    if not (text.isascii() and text.isdecimal() and len(text) <= 9):
+        raise InputError(f"{what} must be a whole number, 0 or more.")
     return int(text)
 
 
