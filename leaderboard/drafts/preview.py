@@ -1,7 +1,7 @@
 """What the instructor is shown of a checked draft, before they create it."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Self
 
 from pydantic import BaseModel, Field
@@ -42,10 +42,6 @@ class Preview(BaseModel):
     @classmethod
     def of(cls, plan: Plan, word: Callable[[str], str]) -> Self:
         task, config = plan.task, plan.task.config
-
-        def worded(lines: Iterable[str]) -> list[str]:
-            return list(map(word, lines))
-
         return cls(
             title=config.title,
             sizes=plan.sizes,
@@ -53,9 +49,9 @@ class Preview(BaseModel):
             rule=config.points.rule,
             is_simulated=task.simulated,
             pins=[pin for pin in config.training.pins if "==" in pin],
-            notes=worded(task.notes),
-            facts=worded(plan.facts),
-            warnings=worded(plan.warnings),
+            notes=list(map(word, task.notes)),
+            facts=list(map(word, plan.facts)),
+            warnings=list(map(word, plan.warnings)),
             charts=list(filter(None, map(draw_split, setup_of(config.kind).sketches(task)))),
             bars={split: _bars(plan, split) for split in plan.scores},
         )

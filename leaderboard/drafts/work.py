@@ -5,8 +5,8 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -48,17 +48,10 @@ def _launch(folder: DraftFolder, lock: IO[str]) -> None:
 def carry_out(folder: DraftFolder) -> None:
     draft = folder.load()
     assert draft.step
-
-    def word(message: str) -> str:
-        text = worded(message)
-        for path in folder.files().values():
-            text = text.replace(str(path), path.name)
-        return text
-
     try:
-        {"read": _read, "check": _check, "create": _create}[draft.step](folder, draft, word)
+        {"read": _read, "check": _check, "create": _create}[draft.step](folder, draft)
     except InputError as error:
-        draft.problem = word(error.message)
+        draft.problem = _worded(folder, error.message)
     except Exception as error:
         if not folder.path.exists():
             return  # It was discarded meanwhile.
@@ -70,13 +63,21 @@ def carry_out(folder: DraftFolder) -> None:
         folder.save(draft)
 
 
-def _read(folder: DraftFolder, draft: Draft, _word: Callable[[str], str]) -> None:
+def _worded(folder: DraftFolder, message: str) -> str:
+    """Word a message for the web, with each upload's name in place of its path."""
+    text = worded(message)
+    for path in folder.files().values():
+        text = text.replace(str(path), path.name)
+    return text
+
+
+def _read(folder: DraftFolder, draft: Draft) -> None:
     setup = setup_of(draft.kind)
     if glance := setup.glance(folder.files()[setup.QUESTIONS[0].name]):
         draft.glance, draft.answers = glance, with_guesses(draft.kind, draft.answers, glance)
 
 
-def _check(folder: DraftFolder, draft: Draft, word: Callable[[str], str]) -> None:
+def _check(folder: DraftFolder, draft: Draft) -> None:
     def note(stage: str) -> None:
         draft.progress = stage
         folder.save(draft)
@@ -84,12 +85,12 @@ def _check(folder: DraftFolder, draft: Draft, word: Callable[[str], str]) -> Non
     plan = plan_assignment(draft.kind, options_of(draft.kind, draft.answers, folder.files()), note)
     require_usable(plan.task, plan.own)
     note("Scoring the baselines")
-    preview = Preview.of(plan, word)
+    preview = Preview.of(plan, partial(_worded, folder))
     _keep(plan.task, folder.checked)
     draft.preview = preview
 
 
-def _create(folder: DraftFolder, draft: Draft, _word: Callable[[str], str]) -> None:
+def _create(folder: DraftFolder, draft: Draft) -> None:
     task = _kept(folder.checked)
     name = task.config.hand_in.name
     create_assignment(folder.course / name, task, own_code_of(folder.files(), task.config.limits), draft.by)
