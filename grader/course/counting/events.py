@@ -1,11 +1,12 @@
 """Appends submission events, and reads them back with all that the rule needs."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, SQLColumnExpression, bindparam, func, select, true
+from sqlalchemy import Select, bindparam, func, select, true
 from sqlalchemy.orm import Session
 
 from grader.config import AssignmentConfig
@@ -39,7 +40,7 @@ def add_event(
 
 
 def history_of(session: Session, student_id: int) -> History:
-    return histories(session, student_id).get(student_id, History([], {}))
+    return histories(session, [student_id]).get(student_id, History([], {}))
 
 
 def expected_of(session: Session, student_id: int) -> Submission | None:
@@ -57,12 +58,12 @@ def last_acted(session: Session, student_id: int) -> datetime | None:
     return session.scalar(own.where(StoredSubmissionEvent.action.in_((Action.UPLOADED, Action.PICKED))))
 
 
-def histories(session: Session, only: int | None = None) -> dict[int, History]:
-    """Return each student's history. An event belongs to a submission, so it moves with that to another student."""
+def histories(session: Session, among: Sequence[int] | None = None) -> dict[int, History]:
+    """Return the history of these students, or of all. An event moves with its submission to another student."""
     state = state_of(session)
     config = state.config
-    timed, made, results = _queries(only is None)
-    values = {"only": only, "board": state.board_task_key, "current": state.task_key}
+    timed, made, results = _queries(among is None)
+    values = {"among": among, "board": state.board_task_key, "current": state.task_key}
     timings: dict[tuple[int, datetime | None], list[Timing]] = defaultdict(list)
     for student, extension, *timing in session.execute(timed, values):
         timings[student, extension].append(Timing._make(timing))
@@ -91,14 +92,11 @@ def histories(session: Session, only: int | None = None) -> dict[int, History]:
     return found
 
 
-def is_concerned(student_id: SQLColumnExpression[int], everyone: bool) -> ColumnElement[bool]:
-    """Filter by the parameter `only`. Statements are built once, as that takes longer than running them."""
-    return true() if everyone else student_id == bindparam("only")
-
-
 @cache
 def _queries(everyone: bool) -> tuple[Select[*tuple[Any, ...]], ...]:
-    theirs = is_concerned(Submission.student_id, everyone) & (Submission.source != SubmissionSource.DRY_RUN)
+    """Build the statements once, as that takes longer than running them."""
+    among = true() if everyone else Submission.student_id.in_(bindparam("among", expanding=True))
+    theirs = among & (Submission.source != SubmissionSource.DRY_RUN)
     timed = select(Submission.student_id, Extension.until, *_TIMING).select_from(Submission)
     timed = timed.outerjoin(Extension, Extension.student_id == Submission.student_id)
     made = select(Submission.student_id, StoredSubmissionEvent.action, Submission.id)

@@ -14,7 +14,7 @@ from grader.course.counting.conditions import (
     may_count,
     takes_learning_check,
 )
-from grader.course.counting.events import histories, is_concerned
+from grader.course.counting.events import histories
 from grader.course.counting.same_report import carry_marks
 from grader.course.store.schema import (
     NEVER,
@@ -44,7 +44,7 @@ def recount(session: Session, state: AssignmentState, only: int | None) -> None:
 def _enter(session: Session, only: int | None) -> None:
     due = {
         student: (counted, history.number(counted), history.candidates[counted].days_late, history.contender)
-        for student, history in histories(session, only).items()
+        for student, history in histories(session, None if only is None else [only]).items()
         if (counted := history.counted)
     }
     for active in session.scalars(
@@ -90,7 +90,9 @@ def _enqueue(session: Session, state: AssignmentState, only: int | None) -> None
 @cache
 def _queueing(everyone: bool, is_closed: bool, checks_learning: bool) -> tuple[Select[int], list[Update]]:
     """Build a query for the submissions that lack a job, and the updates that bring the jobs up to date."""
-    among, entered = (is_concerned(table.student_id, everyone) for table in (Submission, ActiveSubmission))
+    among, entered = (
+        true() if everyone else table.student_id == bindparam("only") for table in (Submission, ActiveSubmission)
+    )
     current, counts = Job.task_key == bindparam("current"), may_count(Submission.id, entered)
     due = counts | ((Submission.source != SubmissionSource.STAFF) & ~has_job(has_public_verdict()))
     is_finalist = counts & (Submission.source == SubmissionSource.STAFF)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, joinedload, selectinload, undefer
 
 from grader.config import AssignmentConfig
 from grader.course.counting.conditions import may_count
-from grader.course.counting.events import history_of
+from grader.course.counting.events import histories
 from grader.course.people.membership import members_by_team
 from grader.course.results.holds import Holds
 from grader.course.results.outcomes import Run, Status, outcome_of, run_of
@@ -249,9 +249,10 @@ def _read_work(session: Session, task_version: TaskVersion) -> dict[int, Work]:
     }
 
     marked_late = select(Submission.student_id).join(LmsAttempt).where(LmsAttempt.late.is_(True))
-    extended = marked_late.join(Extension, Extension.student_id == Submission.student_id).distinct()
-    histories = {student: history_of(session, student) for student in session.scalars(extended).all()}
-    in_doubt = {student: it.number(key) for student, it in histories.items() if (key := it.in_doubt)}
+    with_extension = marked_late.join(Extension, Extension.student_id == Submission.student_id).distinct()
+    extended = session.scalars(with_extension).all()
+    theirs = histories(session, extended) if extended else {}
+    in_doubt = {student: it.number(key) for student, it in theirs.items() if (key := it.in_doubt)}
 
     def work_of(active: ActiveSubmission) -> Work:
         submission, attempt = submissions[active.submission_id], submissions[active.submission_id].attempt

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 from grader.course.results.holds import Holds
 from grader.course.store.schema import Job, JobState, StoredScore, Submission, SubmissionSource
 from grader.findings import Finding, by_importance, finding, merged
-from grader.results import DryRun, Environment, Score, TrainingResult
+from grader.results import DryRun, Environment, Score
 from grader.terms import HIDDEN_SPLITS, HiddenSplit, ModelName, Split
 
 # Forecasts this close to the naive ones are, typically, within a tenth of one step's move of them.
@@ -136,19 +136,16 @@ class Run:
 
 def outcome_of(submission: Submission, job: Job | None, holds: Holds) -> Outcome:
     due: tuple[Trial, ...] = ("training",) if submission.source is SubmissionSource.DRY_RUN else ("public",)
-    so_far = Outcome(holds.models, due, {}, _first_findings(submission), has_no_model=submission.archive is None)
-    so_far = replace(so_far, excluded=holds.excluded(submission.id))
-    if job is None:
-        return so_far
-    so_far = replace(so_far, has_faulted=job.state is JobState.ERROR)
-    if job.dry_run:
+    has_faulted = job is not None and job.state is JobState.ERROR
+    outcome = partial(Outcome, holds.models, has_faulted=has_faulted, excluded=holds.excluded(submission.id))
+    if job and job.dry_run:
         run = DryRun.model_validate(job.dry_run.outcome)
         if run.training_result.ready and run.training_result.environment is None:  # No code ran, so nothing is scored.
-            return replace(so_far, due=("checks",), found=run.findings)
+            return outcome(due=("checks",), scores={}, found=run.findings)
         models = {model: _scored("", it) for model, it in run.scores.items()}
-        return replace(so_far, scores={"training": models}, found=run.findings)
-    if job.training_result is None:
-        return so_far
+        return outcome(due=due, scores={"training": models}, found=run.findings)
+    if job is None or job.training_result is None:
+        return outcome(due=due, scores={}, found=_first_findings(submission), has_no_model=submission.archive is None)
 
     scores: dict[Trial, dict[ModelName, Scored]] = {}
     found: dict[Split, list[Finding]] = {"training": [], "public": [], "private": []}
@@ -161,27 +158,29 @@ def outcome_of(submission: Submission, job: Job | None, holds: Holds) -> Outcome
                 it.model: _scored(backtest.key, it)
                 for it in sorted(backtest.scores, key=lambda it: holds.models.index(it.model))
             }
+    failed_checks: tuple[ModelName, ...] = ()
     if job.public_backtest and not job.task_version.public_file:
         del scores["public"]
         due = ("checks",)
-        so_far = replace(so_far, failed_checks=tuple(it for it in holds.models if it not in job.working_models))
+        failed_checks = tuple(it for it in holds.models if it not in job.working_models)
     for model in holds.models:
         # A model that was too good on the public days is in doubt on the private ones too.
         held = False
         for split in HIDDEN_SPLITS:
-            if score := scores.get(split, {}).get(model):
-                held = held or holds.holds(job, split, model, score.backtest_key, score.error)
-                scores[split][model] = replace(score, held=held)
+            score = scores.get(split, {}).get(model)
+            if score and (held or holds.holds(job, split, model, score.backtest_key, score.error)):
+                scores[split][model] = replace(score, held=True)
+                held = True
     in_full = "private" in job.task_version.scored_splits and (job.with_private or job.private_backtest)
     prepared = [Finding(**fields) for fields in job.training_result.outcome["findings"]]
-    return replace(
-        so_far,
+    return outcome(
         due=(*due, "private") if in_full else due,
         scores=scores,
         found=(*prepared, *found["public"]),
         found_in_training=tuple(found["training"]),
         found_in_private=tuple(found["private"]),
         has_no_model=job.training_result.bundle is None,
+        failed_checks=failed_checks,
     )
 
 
@@ -189,9 +188,10 @@ def run_of(job: Job | None) -> Run:
     if job is None:
         return Run()
     results = job.training_result, job.public_backtest, job.private_backtest, job.literal
+    environment = job.training_result.outcome.get("environment") if job.training_result else None
     return Run(
         sum(result.seconds for result in results if result),
-        TrainingResult.model_validate(job.training_result.outcome).environment if job.training_result else None,
+        Environment.model_validate(environment) if environment else None,
         job.literal.losses if job.literal else {},
         job.last_fault,
         job.rerun is not None and job.state is not JobState.ERROR,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from sqlalchemy import select, true
 from sqlalchemy.orm import Session, selectinload, undefer
@@ -44,11 +45,10 @@ class SubmissionReader:
     """Reads the submissions of one student, or of the whole class. It prefers the results of one task version."""
 
     def __init__(self, session: Session, task_key: str, only: int | None = None) -> None:
-        self._session, self._task_key, self._only = session, task_key, only
-        self._state = state_of(session)
+        self._task_key, self._state = task_key, state_of(session)
         theirs = true() if only is None else Submission.student_id == only
-        self._histories = histories(session, only)
-        self._holds: dict[str, Holds] = {}
+        self._histories = histories(session, None if only is None else [only])
+        self._holds = cache(lambda task_version: Holds(session, task_version, only))
         self.submissions: dict[int, list[Submission]] = defaultdict(list)
         """By student, the oldest first."""
         every = select(Submission).where(theirs).options(undefer(Submission.quick_findings)).order_by(Submission.id)
@@ -79,8 +79,6 @@ class SubmissionReader:
         """Return the submission's public result. It holds nothing of the private data."""
         job, history = self.job(item), self.history(item.student_id)
         task_version = job.task_version if job else self._state.task_version
-        if task_version.key not in self._holds:
-            self._holds[task_version.key] = Holds(self._session, task_version, self._only)
         is_dry_run = item.source is SubmissionSource.DRY_RUN
         alike = [
             it for it in self.submissions[item.student_id] if (it.source is SubmissionSource.DRY_RUN) == is_dry_run
@@ -91,7 +89,7 @@ class SubmissionReader:
             file_name=item.file_name,
             task_key=task_version.key,
             training_key=job.training_key if job else None,
-            outcome=outcome_of(item, job, self._holds[task_version.key]).on("public"),
+            outcome=outcome_of(item, job, self._holds(task_version)).on("public"),
             counts=item.id == history.counted,
             picked=item.id in history.picks,
             why_not="" if is_dry_run else history.why_not(item.id),
