@@ -136,9 +136,8 @@ def _facts(entrant: Entrant, work: Work, dossier: Dossier) -> Iterator[tuple[str
         yield f"{model} learning", str(work.learning[model])
     if dossier.reading_aid:
         yield from dossier.reading_aid.lines()
-    for split, method in dossier.methods.items():
-        if method not in ("plain", "none"):
-            yield f"{split.title()} speed-ups", method
+    for split, speed_ups in dossier.speed_ups.items():
+        yield f"{split.title()} speed-ups", speed_ups
 
 
 def _print_heading(entrant: Entrant, work: Work) -> None:
@@ -168,7 +167,7 @@ def _print_models(config: AssignmentConfig, work: Work) -> None:
             f"answers {int(coverage * 100)}%": coverage < 1,
         }
         cells = [cell for split in HIDDEN_SPLITS for cell in _cells(config, scores.get(split))]
-        literal = _number(work.run.literal_losses.get(model), "#.3g")
+        literal = f"{work.run.literal_losses[model]:#.3g}" if model in work.run.literal_losses else "-"
         remark = ", ".join(words for words, applies in remarks.items() if applies)
         _print_columns(config, model, *cells, literal, remarks=remark)
 
@@ -192,7 +191,3 @@ def _print_columns(config: AssignmentConfig, model: ModelName, *cells: str, rema
     columns = "".join(f" {cell:>{width}}" for cell, width in zip(cells, widths, strict=False))
     name = model.ljust(max(map(len, config.models)))
     stdout.print(Text.assemble(text(f"  {name}{columns}", style), text(f"  {remarks}".rstrip(), "yellow")))
-
-
-def _number(value: float | None, spelling: str = "#.4g") -> str:
-    return "-" if value is None else format(value, spelling)

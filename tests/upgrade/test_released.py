@@ -55,7 +55,7 @@ def rows(board):
 
 def holds(course):
     return {
-        "counted": {label: member.work.submission_id for label, member in reports(course).items()},
+        "counted": {label: member.work.id for label, member in reports(course).items()},
         "grades": table(exports.plain_csv(grades(course.database)).decode("utf-8-sig")),
         "public": rows(public_board(course.database)),
         "final": rows(final_board(course.database, preview=True)),

@@ -95,6 +95,11 @@ class Gradebook:
     def standing(self) -> str:
         return "The grades are final." if self.final else f"The grades are provisional. {' '.join(self.provisional)}"
 
+    @property
+    def missing(self) -> int:
+        """Count the students who have neither a hand-in nor a mark."""
+        return sum(grade.state == "missing" for grade in self.grades)
+
     def of(self, student_id: int) -> Grade | None:
         return next((grade for grade in self.grades if grade.student_id == student_id), None)
 

@@ -98,10 +98,6 @@ class Work(SubmissionResult):
     """The number of another submission, which counts instead if it came within the extension. Staff must say."""
 
     @property
-    def submission_id(self) -> int:
-        return self.id
-
-    @property
     def why_held(self) -> str:
         found = f"zip contains hidden values of the {self.ships_data} test set"
         if self.ships_data and (self.ships_data == "public" or "checks" in self.outcome.due):
@@ -161,12 +157,17 @@ class Entrant:
         return [item for item in overrides if self.work and self.marks[item].submission_id is None]
 
     @property
+    def early_overrides(self) -> list[tuple["Entrant", MarkItem]]:
+        """List those overrides with whose they are: the entrant's, and in a team each member's own."""
+        people = self, *(replace(member, work=self.work) for member in self.members)
+        return [(person, item) for person in people for item in person.overridden_before_hand_in]
+
+    @property
     def questions(self) -> list[Message]:
         """Say what staff must settle before a hand-in can get its points, and how."""
         asked = [
             Message.of("overridden-before-hand-in", student=person.label, item=item, points=person.marks[item].points)
-            for person in (self, *(replace(member, work=self.work) for member in self.members))
-            for item in person.overridden_before_hand_in
+            for person, item in self.early_overrides
         ]
         if self.work and self.work.in_doubt:
             asked.append(Message.of("late-or-extended", student=self.label, number=self.work.in_doubt))

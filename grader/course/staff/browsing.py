@@ -85,10 +85,6 @@ def files(database: Database, submission_id: int) -> list[File]:
     return contents(database, submission_id).files
 
 
-def file(database: Database, submission_id: int, path: str) -> File | None:
-    return next((item for item in files(database, submission_id) if item.path == path), None)
-
-
 def extract(found: list[File], folder: Path) -> None:
     """Write the files into a new folder, as plain files that nobody may execute."""
     try:

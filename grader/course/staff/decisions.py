@@ -5,7 +5,7 @@ from sqlalchemy import delete, select
 from grader.config import AssignmentConfig
 from grader.course.changes import Change, changing
 from grader.course.counting.events import add_event, history_of
-from grader.course.counting.rule import Verdict
+from grader.course.counting.rule import History, Verdict
 from grader.course.marking.marks import tidy_reason
 from grader.course.people.enrolment import get_student
 from grader.course.results.holds import Holds
@@ -73,7 +73,7 @@ def pick(database: Database, student_id: int, number: int | None, by: str) -> No
                 add_event(change.session, Action.UNPICKED, history.decision.submission)
                 change.record("unpicked", student_id, f"submission {history.number(history.decision.submission)}")
             return
-        submission = _numbered(change, student_id, number)
+        submission = _numbered(change, student_id, history, number)
         if history.candidates[submission.id].verdict is Verdict.FAILED:
             raise InputError(f"No model of submission {number} has a score, so it cannot be picked.")
         add_event(change.session, Action.NAMED, submission.id)
@@ -94,7 +94,7 @@ def record_days_late(change: Change, student_id: int, days: int | None, number: 
         active = _counted(change, student_id, None)
         awaited = earlier.in_doubt if days is not None and active.days_late is not None else None
         number = earlier.number(awaited) if awaited else active.number
-    _numbered(change, student_id, number).days_late = days
+    _numbered(change, student_id, earlier, number).days_late = days
     entered = "as late as the clock or the LMS says" if days is None else f"{count(days, 'day')} late"
     words, history = f"Submission {number} is {entered}.", history_of(change.session, student_id)
     if history.expected and history.expected != earlier.expected:
@@ -118,10 +118,8 @@ def _release_held(change: Change, active: ActiveSubmission, models: list[ModelNa
 
 
 def _counted(change: Change, student_id: int, number: int | None) -> ActiveSubmission:
-    label, active = (
-        get_student(change.session, student_id).label,
-        change.session.scalar(select(ActiveSubmission).filter_by(student_id=student_id)),
-    )
+    label = get_student(change.session, student_id).label
+    active = change.session.scalar(select(ActiveSubmission).filter_by(student_id=student_id))
     if active is None:
         raise InputError(f"{label} has not handed in.")
     if number not in (None, active.number):
@@ -131,8 +129,8 @@ def _counted(change: Change, student_id: int, number: int | None) -> ActiveSubmi
     return active
 
 
-def _numbered(change: Change, student_id: int, number: int) -> Submission:
-    own = list(history_of(change.session, student_id).candidates)
+def _numbered(change: Change, student_id: int, history: History, number: int) -> Submission:
+    own = list(history.candidates)
     if not 1 <= number <= len(own):
         label = get_student(change.session, student_id).label
         raise InputError(f"{label} has {count(len(own), 'submission')}, and none with the number {number}.")

@@ -21,7 +21,8 @@ from grader.terms import HIDDEN_SPLITS, HiddenSplit, ModelName
 @dataclass(frozen=True)
 class Dossier:
     log: str
-    methods: dict[HiddenSplit, str]
+    speed_ups: dict[HiddenSplit, str]
+    """It holds only the splits whose backtest used any."""
     staff_notes: list[str]
     reading_aid: ReportAid | None
 
@@ -39,7 +40,7 @@ def dossier(database: Database, work: Work) -> Dossier:
         }
         return Dossier(
             job.training_result.log,
-            {split: backtest.method for split, backtest in backtests.items()},
+            {split: it.method for split, it in backtests.items() if it.method not in ("plain", "none")},
             [f"{split} data: {note}" for split, backtest in backtests.items() for note in backtest.staff_notes],
             TrainingResult.model_validate(job.training_result.outcome).report,
         )

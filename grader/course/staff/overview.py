@@ -35,14 +35,13 @@ def groups(students: list[Entrant], has_report: bool = True) -> dict[str, tuple[
             name: (title, [student for student in students if student.work and belongs(student.work)])
             for name, (title, belongs) in _OF_WORK.items()
         },
-        "overridden": ("Overridden before they handed in", list(filter(_is_overridden_early, students))),
+        "overridden": (
+            "Overridden before they handed in",
+            [student for student in students if student.early_overrides],
+        ),
         "strangers": ("Not on the roster", [student for student in students if has_roster and not student.on_roster]),
         **(reports if has_report else {}),
     }
-
-
-def _is_overridden_early(student: Entrant) -> bool:
-    return any(it.overridden_before_hand_in for it in (student, *map(student.for_member, student.members)))
 
 
 def commonest_findings(students: list[Entrant]) -> list[tuple[str, str, int]]:
