@@ -19,8 +19,8 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from grader.course.changes import COMMAND_LINE, changing_course
-from grader.course.course_folder import DATABASE, Course, keep_course_from_git
-from grader.course.creating import keep_from_git, remove
+from grader.course.course_folder import DATABASE, Course, keep_from_git
+from grader.course.creating import remove
 from grader.course.folder import ASSIGNMENT, HIDDEN, INBOX, AssignmentFolder, folders_of
 from grader.course.outbox.deliveries import stop_after_restore
 from grader.course.people import links, outside_accounts, sign_ins
@@ -132,7 +132,7 @@ def restore(file: Path, folder: Path, keep_links: bool = False, site: str = "htt
                 ) from error
             with Course(Path(staging)) as course:
                 _write_missing_files(course)
-                _keep_from_git(course)
+                keep_from_git(course.folder, any(it.is_at_root for it in course.assignments()))
                 if not keep_links:
                     _replace_links(course, site)
                 # Closing would also empty the log into the file, but says nothing if the disk is too full for that.
@@ -192,13 +192,6 @@ def _write_missing_files(course: Course) -> None:
             if not (path := assignment.folder / name).exists():
                 _touch(path, course.folder)
                 path.write_bytes(content)
-
-
-def _keep_from_git(course: Course) -> None:
-    if any(assignment.is_at_root for assignment in course.assignments()):
-        keep_from_git(course.folder)
-    else:
-        keep_course_from_git(course.folder)
 
 
 def _replace_links(course: Course, site: str) -> None:

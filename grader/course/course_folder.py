@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from grader.course.store import moving
@@ -21,6 +22,12 @@ _KEPT_FROM_GIT = """\
 # Hidden data, students' work, grades and sign-in links. Keep them out of any repository.
 /*
 !/.gitignore
+"""
+_IN_GIT_AT_ROOT = """\
+!/assignment.toml
+!/own_starter/
+"""
+_IN_GIT_IN_FOLDERS = """\
 !/*/
 /*/*
 !/*/assignment.toml
@@ -117,17 +124,13 @@ def create_course(folder: Path, title: str = "") -> None:
     is_new = not any(folder.glob("*"))
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".init-", dir=folder) as staging:
-        database = new_database(Path(staging))
-        try:
-            with database.writing() as session:
-                session.get_one(CourseState, 1).title = " ".join(title.split())
-        finally:
-            database.close()
+        with closing(new_database(Path(staging))) as database, database.writing() as session:
+            session.get_one(CourseState, 1).title = " ".join(title.split())
         # Of two commands at once, only one creates this file.
         (folder / DATABASE).touch(exist_ok=False)
         (Path(staging) / DATABASE).replace(folder / DATABASE)
     if is_new:  # In a folder of the instructor's own, it would hide their files too.
-        keep_course_from_git(folder)
+        keep_from_git(folder, is_at_root=False)
 
 
 def new_database(folder: Path) -> Database:
@@ -135,5 +138,6 @@ def new_database(folder: Path) -> Database:
     return Database.at(folder / DATABASE)
 
 
-def keep_course_from_git(folder: Path) -> None:
-    (folder / ".gitignore").write_text(_KEPT_FROM_GIT)
+def keep_from_git(folder: Path, is_at_root: bool) -> None:
+    """Write the course's .gitignore. `is_at_root` says that an assignment's files lie in the course's own folder."""
+    (folder / ".gitignore").write_text(_KEPT_FROM_GIT + (_IN_GIT_AT_ROOT if is_at_root else _IN_GIT_IN_FOLDERS))

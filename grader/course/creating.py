@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from grader.assignments.task import Task
 from grader.course.changes import COMMAND_LINE, CourseChange, changing_course
-from grader.course.course_folder import DATABASE, Course, course_of, new_database, require_free_name
+from grader.course.course_folder import DATABASE, Course, course_of, keep_from_git, new_database, require_free_name
 from grader.course.folder import ASSIGNMENT, HIDDEN, HIDDEN_NAMES, INBOX, write_hidden
 from grader.course.store import moving
 from grader.course.store.schema import AssignmentState, Identity, RecordLine, TaskVersion
@@ -23,13 +23,6 @@ from grader.errors import InputError
 
 NOT_YET = "2099-01-01"
 """When an assignment opens that was added to a running course, until the instructor says otherwise."""
-_KEPT_FROM_GIT = """\
-# Hidden data, students' work, grades and sign-in links. Keep them out of any repository.
-/*
-!/.gitignore
-!/assignment.toml
-!/own_starter/
-"""
 
 
 def is_running(folder: Path) -> bool:
@@ -69,7 +62,7 @@ def _create_alone(folder: Path, task: Task, own: Mapping[str, own_code.Files]) -
             undo.callback(remove, folder / DATABASE)
             shutil.move(Path(staging) / DATABASE, folder / DATABASE)
         if is_new:  # In a folder of the TA's own, it would hide their files too.
-            keep_from_git(folder)
+            keep_from_git(folder, is_at_root=True)
         undo.pop_all()
 
 
@@ -89,10 +82,6 @@ def _write_files(folder: Path, task: Task, own: Mapping[str, own_code.Files], un
             if path.name != task.TRAINING_FILE or not target.exists():
                 undo.callback(remove, target)
                 shutil.move(path, target)
-
-
-def keep_from_git(folder: Path) -> None:
-    (folder / ".gitignore").write_text(_KEPT_FROM_GIT)
 
 
 def _refuse_to_overwrite(folder: Path, task: Task, own: Mapping[str, own_code.Files]) -> None:
