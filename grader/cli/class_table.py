@@ -167,9 +167,9 @@ def _print_models(config: AssignmentConfig, work: Work) -> None:
             f"answers {int(coverage * 100)}%": coverage < 1,
         }
         cells = [cell for split in HIDDEN_SPLITS for cell in _cells(config, scores.get(split))]
-        literal = f"{work.run.literal_losses[model]:#.3g}" if model in work.run.literal_losses else "-"
+        loss = work.run.literal_losses.get(model)
         remark = ", ".join(words for words, applies in remarks.items() if applies)
-        _print_columns(config, model, *cells, literal, remarks=remark)
+        _print_columns(config, model, *cells, "-" if loss is None else f"{loss:#.3g}", remarks=remark)
 
 
 def _cells(config: AssignmentConfig, score: Scored | None) -> tuple[str, str]:

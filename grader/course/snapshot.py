@@ -296,15 +296,5 @@ def snapshot(database: Database) -> Snapshot:
     return database.cache.get(Snapshot, take)
 
 
-def public_board(database: Database) -> Board:
-    return snapshot(database).public_board
-
-
-def final_board(database: Database, preview: bool = False) -> Board | None:
-    """Return the final board, or None until it is published. A preview shows staff the private scores so far."""
-    current = snapshot(database)
-    return current.results.final if preview or current.published else None
-
-
 def grades(database: Database) -> Gradebook:
     return snapshot(database).results.book

@@ -7,7 +7,6 @@ from flask import Response, abort, make_response, render_template, request
 from grader.course import lifecycle
 from grader.course.counting.window import window_at
 from grader.course.jobs import queue
-from grader.course.jobs.stalls import why_stalled
 from grader.course.lti.score_report import KEPT
 from grader.course.results.entrants import teams_among
 from grader.course.settings import retraining
@@ -58,7 +57,7 @@ def _tag() -> str:
     """The queue, the outbox, the troubles and the end of an extension do not raise the course's version."""
     database = addresses.database()
     extensions = snapshot(database).running_extensions()
-    troubles = why_stalled(database), trouble(database, "installing"), refused_edit()
+    troubles = trouble(database, "stalled"), trouble(database, "installing"), refused_edit()
     sent = (report.summary, report.trouble) if (report := lms_report()) else None
     return seen((database.version(), queue.unfinished(database), troubles, extensions, sent, _uploads_end()))
 
@@ -71,7 +70,8 @@ def _uploads_end() -> datetime | None:
 
 
 def _overview(frame: str, tag: str) -> str:
-    current = snapshot(addresses.database())
+    database = addresses.database()
+    current = snapshot(database)
     students = in_section(current.students)
     of_the_class = overview.groups(current.students, current.config.points.report > 0)
     groups = {"all": ("Teams, and students alone" if teams_among(students) else "Students", students)}
@@ -94,11 +94,11 @@ def _overview(frame: str, tag: str) -> str:
         uploads_end=_uploads_end(),
         findings=overview.commonest_findings(students),
         fingerprint=lifecycle.fingerprint(current),
-        retraining=retraining.due(addresses.database()),
-        stalled=why_stalled(addresses.database()),
-        installing=trouble(addresses.database(), "installing"),
-        queued=queue.unfinished(addresses.database()),
-        unanswered=task_in_force(addresses.database()).unanswered("private") if has_values else 0,
+        retraining=retraining.due(database),
+        stalled=trouble(database, "stalled"),
+        installing=trouble(database, "installing"),
+        queued=queue.unfinished(database),
+        unanswered=task_in_force(database).unanswered("private") if has_values else 0,
     )
 
 

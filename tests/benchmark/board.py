@@ -33,13 +33,12 @@ from sqlalchemy import select
 from grader.course.folder import AssignmentFolder
 from grader.course.marking.marks import set_mark
 from grader.course.people import links
-from grader.course.snapshot import public_board
 from grader.course.store.schema import Job, StoredBacktest, StoredScore, Student, Submission, now
 from leaderboard import create_app
 from tests.benchmark.board_course import large_course
 from tests.benchmark.board_readers import read
 from tests.benchmark.table import Row
-from tests.course.support import scripted_zip
+from tests.course.support import public_board, scripted_zip
 from tests.leaderboard.support import hidden_fields, signed_in
 
 STATIC = "/static/style.css"

@@ -14,9 +14,8 @@ from grader.assignments.homework.prices import simulate_prices, write_days
 from grader.assignments.shipped import REFERENCE
 from grader.cli import serving, terminal
 from grader.course.people import links
-from grader.course.snapshot import public_board
 from grader.errors import Fault
-from tests.course.support import STAFF_NOTE, NoSandboxes, edit_rules, hand_in, upload
+from tests.course.support import STAFF_NOTE, NoSandboxes, edit_rules, hand_in, public_board, upload
 
 
 class NamedBackend:

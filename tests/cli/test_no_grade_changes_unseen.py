@@ -12,7 +12,6 @@ import pytest
 from grader.assignments import versions
 from grader.assignments.homework.prices import write_days
 from grader.course.jobs import queue
-from grader.course.snapshot import final_board, public_board
 from grader.course.store.schema import now
 from grader.course.students import student_view
 from grader.findings import finding
@@ -21,9 +20,11 @@ from tests.cli.test_commands import run
 from tests.course.support import (
     edit_rules,
     fail_in,
+    final_board,
     hand_in,
     new_course,
     prices,
+    public_board,
     ranked,
     replace_hidden,
     reports,

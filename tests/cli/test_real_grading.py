@@ -10,8 +10,8 @@ import time
 import pytest
 from sqlalchemy import func, select, update
 
-from grader.course.snapshot import public_board
 from grader.course.store.schema import Job, StoredTraining, now
+from tests.course.support import public_board
 from tests.handins import handin
 
 

@@ -8,7 +8,7 @@ from urllib.request import Request
 
 import pytest
 
-from grader.course.jobs.stalls import why_stalled
+from grader.course.store.state import trouble
 from tests.course.support import upload, view
 
 
@@ -37,4 +37,4 @@ def test_it_serves_with_no_sandbox_says_why_and_prints_the_tas_link(course):
             server.terminate()
         said += server.stderr.read()
     assert server.returncode == 0, said
-    assert why_stalled(course.database)
+    assert trouble(course.database, "stalled")

@@ -18,9 +18,9 @@ from grader.course.changes import changing_course
 from grader.course.course_folder import DATABASE, create_course
 from grader.course.folder import ASSIGNMENT, AssignmentFolder
 from grader.course.imports.inbox import collect
-from grader.course.jobs.stalls import why_stalled
 from grader.course.store.moving import move
 from grader.course.store.schema import LiveWorker
+from grader.course.store.state import trouble
 from grader.sandbox.probes import try_packages
 from grader.sandbox.runtimes.packages import pinned
 from tests.cluster.servers import until
@@ -95,7 +95,7 @@ def test_lost_and_repeated_messages_change_nothing(course, broker, start_worker)
 
     broker.kill()
     hand_in(course, "s2", b"never announced")
-    until(lambda: "broker cannot be reached" in (why_stalled(course.database) or ""))
+    until(lambda: "broker cannot be reached" in (trouble(course.database, "stalled") or ""))
     broker.start()
     until(lambda: all_done(course), 120)
 
@@ -104,7 +104,7 @@ def test_lost_and_repeated_messages_change_nothing(course, broker, start_worker)
         others = "datname = current_database() AND pid <> pg_backend_pid()"
         session.execute(text(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"))
     hand_in(course, "s3", b"nor this one")
-    until(lambda: all_done(course) and not why_stalled(course.database))
+    until(lambda: all_done(course) and not trouble(course.database, "stalled"))
     assert [report.work.outcome.status for report in reports(course).values()] == ["failed"] * 3
     assert [job.faults for job in jobs(course)] == [0, 0, 0]
     assert jobs(course)[0].available_at == first.available_at
@@ -133,7 +133,7 @@ def test_the_workers_of_an_empty_course_grade_the_two_assignments_that_it_gains(
         for course in (first, second):
             assert [report.work.outcome.status for report in reports(course).values()] == ["failed"] * 6
             assert {(job.faults, job.takeovers) for job in jobs(course)} == {(0, 0)}
-            assert why_stalled(course.database) is None
+            assert trouble(course.database, "stalled") is None
 
 
 def test_the_server_announces_each_upload_once_and_outlasts_the_broker(course, broker):
@@ -179,7 +179,7 @@ def test_a_wrong_clock_or_version_takes_no_job(course, backend, scripted, monkey
     with monkeypatch.context() as patch:
         patch.setattr(name, value)
         assert not own.sweep()
-        assert re.search(cause, why_stalled(course.database))
+        assert re.search(cause, trouble(course.database, "stalled"))
         own.grade()
     assert [job.state for job in jobs(course)] == ["queued"]
     own.sweep()

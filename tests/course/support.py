@@ -107,6 +107,16 @@ def view(course, student, submission):
     return student_view.submission(course.database, student_id(course, student), submission)
 
 
+def public_board(database):
+    return snapshot(database).public_board
+
+
+def final_board(database, preview=False):
+    """It is None until it is published. A preview has the private scores so far."""
+    current = snapshot(database)
+    return current.results.final if preview or current.published else None
+
+
 def ranked(board):
     """The students' MLP ratios, best first."""
     return [round(row.ratio, 6) for row in board.rankings["MLP"].rows if row.role == "student"]

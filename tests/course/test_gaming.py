@@ -3,12 +3,24 @@
 import pytest
 
 from grader.course import lifecycle
-from grader.course.snapshot import final_board, grades, public_board
+from grader.course.snapshot import grades
 from grader.course.staff import decisions
 from grader.course.students import handing_in
 from grader.course.students.allowance import allowance as allowance_of
 from grader.errors import InputError
-from tests.course.support import fail_in, grade, group, hand_in, ranked, student_id, upload, view, work
+from tests.course.support import (
+    fail_in,
+    final_board,
+    grade,
+    group,
+    hand_in,
+    public_board,
+    ranked,
+    student_id,
+    upload,
+    view,
+    work,
+)
 
 pytestmark = pytest.mark.slow
 

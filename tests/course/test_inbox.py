@@ -7,10 +7,10 @@ import pytest
 from grader.assignments.forecasting.config import ForecastingConfig
 from grader.course.imports.arrivals import Finder, Receipt
 from grader.course.imports.inbox import not_counting
-from grader.course.snapshot import public_board, snapshot
+from grader.course.snapshot import snapshot
 from grader.errors import InputError
 from grader.files.zip_writing import zipped
-from tests.course.support import edit_rules, enqueue, grade, hand_in, reports, scripted_zip
+from tests.course.support import edit_rules, enqueue, grade, hand_in, public_board, reports, scripted_zip
 
 pytestmark = pytest.mark.slow
 

@@ -8,10 +8,9 @@ from grader.assignments import versions
 from grader.course.jobs import queue
 from grader.course.marking import marks
 from grader.course.settings.retraining import regrade
-from grader.course.snapshot import public_board
 from grader.course.staff import decisions
 from grader.course.store.schema import Job, Mark, now
-from tests.course.support import fail_in, ranked, student_id, upload, view, work
+from tests.course.support import fail_in, public_board, ranked, student_id, upload, view, work
 
 
 def die_while_working(course):

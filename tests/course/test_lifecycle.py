@@ -12,10 +12,10 @@ from grader.assignments.homework.prices import write_days
 from grader.course import lifecycle
 from grader.course.hidden_data import add_hidden
 from grader.course.jobs import embedded, queue, readiness
-from grader.course.jobs.stalls import why_stalled
 from grader.course.settings.retraining import regrade
-from grader.course.snapshot import final_board, public_board, snapshot
+from grader.course.snapshot import snapshot
 from grader.course.staff.record import events
+from grader.course.store.state import trouble
 from grader.course.students import handing_in
 from grader.course.students.allowance import allowance as allowance_of
 from grader.course.tasks.task_versions import task_in_force
@@ -25,7 +25,9 @@ from tests.course.support import (
     NoSandboxes,
     edit_rules,
     fail_in,
+    final_board,
     prices,
+    public_board,
     ranked,
     replace_hidden,
     scripted_zip,
@@ -182,7 +184,7 @@ def test_the_embedded_worker_outlasts_a_missing_sandbox_and_retries_errors(cours
     with embedded.EmbeddedWorker(course.database, 1, said.append):
         own = upload(course, "r1")
         wait_until(lambda: view(course, "r1", own).stalled)
-        assert why_stalled(course.database).endswith("Install bubblewrap.")
+        assert trouble(course.database, "stalled").endswith("Install bubblewrap.")
         fail_in(scripted, "r1", "prepare", times=queue.TRIES)
         monkeypatch.setattr(sandbox, "open_backend", lambda *_, **__: SimpleNamespace(start=NoSandboxes))
         wait_until(lambda: view(course, "r1", own).outcome.status == "graded")
@@ -195,7 +197,7 @@ def test_the_embedded_worker_spends_no_try_after_an_upgrade(course, scripted, mo
     monkeypatch.setattr(versions, "TRAINING_VERSION", versions.TRAINING_VERSION + 1)
     with embedded.EmbeddedWorker(course.database, 1, lambda _: None):
         wait_until(lambda: view(course, "r1", own).stalled)
-    assert "upgraded" in why_stalled(course.database)
+    assert "upgraded" in trouble(course.database, "stalled")
     assert (scripted.calls, queue.unfinished(course.database) > 0) == ([], True)
 
 

@@ -5,11 +5,11 @@ import pytest
 from grader.course.jobs import queue
 from grader.course.people import removing
 from grader.course.people.merging import merge
-from grader.course.snapshot import public_board, snapshot
+from grader.course.snapshot import snapshot
 from grader.course.staff.record import events
 from grader.errors import InputError
 from tests.course.grades.support import ids
-from tests.course.support import edit_rules, fail_in, grade, hand_in, ranked, upload, work
+from tests.course.support import edit_rules, fail_in, grade, hand_in, public_board, ranked, upload, work
 
 
 def test_someone_off_the_roster_is_removed_and_comes_back_off_it(course, scripted):

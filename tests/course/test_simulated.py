@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from grader.assignments.homework.prices import write_days
-from grader.course.snapshot import public_board
-from tests.course.support import edit_rules, prices, replace_hidden, upload, work
+from tests.course.support import edit_rules, prices, public_board, replace_hidden, upload, work
 
 # These have the dates of the course's own days. To the course they are as real as any other file.
 REAL = prices(2).hidden

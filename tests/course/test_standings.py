@@ -6,13 +6,23 @@ from grader.course.folder import AssignmentFolder
 from grader.course.people import pseudonyms
 from grader.course.people.enrolment import enrol
 from grader.course.settings.retraining import regrade
-from grader.course.snapshot import final_board, public_board
 from grader.course.staff import decisions
 from grader.course.staff.dossier import as_json
 from grader.errors import Fault
 from grader.scoring.intervals import Estimate
 from tests.course.scripted.contract import REFERENCE_RATIOS
-from tests.course.support import edit_rules, enqueue, grade, hand_in, new_course, prices, replace_hidden, reports
+from tests.course.support import (
+    edit_rules,
+    enqueue,
+    final_board,
+    grade,
+    hand_in,
+    new_course,
+    prices,
+    public_board,
+    replace_hidden,
+    reports,
+)
 
 pytestmark = pytest.mark.slow
 

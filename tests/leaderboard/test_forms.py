@@ -12,11 +12,11 @@ from grader.course import lifecycle
 from grader.course.marking import marks
 from grader.course.people import links
 from grader.course.people.extensions import extend
-from grader.course.snapshot import grades, public_board
+from grader.course.snapshot import grades
 from grader.course.staff import decisions
 from grader.course.store.schema import now
 from grader.course.tasks.task_versions import task_in_force
-from tests.course.support import edit_rules, group, prices, ranked, scripted_zip, student_id, upload, work
+from tests.course.support import edit_rules, group, prices, public_board, ranked, scripted_zip, student_id, upload, work
 from tests.leaderboard.support import enrol, sign_in_page, signed_in
 from tests.prices.samples import values
 from tests.prices.test_vendors import bars, export, on

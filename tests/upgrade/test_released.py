@@ -14,12 +14,12 @@ from grader.course import exports
 from grader.course.backup import restore
 from grader.course.folder import AssignmentFolder
 from grader.course.settings import retraining
-from grader.course.snapshot import final_board, grades, public_board, snapshot
+from grader.course.snapshot import grades, snapshot
 from grader.course.staff import decisions
 from grader.course.staff.record import events
 from grader.course.store.schema import Base
 from leaderboard import create_app
-from tests.course.support import grade, reports, upload, work
+from tests.course.support import final_board, grade, public_board, reports, upload, work
 from tests.leaderboard.support import signed_in
 from tests.upgrade.support import checked_out, run_in
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlalchemy.exc import DBAPIError
 
 from grader.course.store.database import Database
-from grader.course.store.state import assignments_of, note_troubles, trouble
+from grader.course.store.state import assignments_of, note_troubles
 
 
 class StallNotice:
@@ -39,7 +39,3 @@ class StallNotice:
             self._said[assignment_id] = reason
             with suppress(OSError):  # The log may lie on the disk that is full.
                 self._say(label + (reason or "Grading has resumed."))
-
-
-def why_stalled(database: Database) -> str | None:
-    return trouble(database, "stalled")
