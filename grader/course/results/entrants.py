@@ -158,7 +158,7 @@ class Entrant:
 
     @property
     def early_overrides(self) -> list[tuple["Entrant", MarkItem]]:
-        """List those overrides with whose they are: the entrant's, and in a team each member's own."""
+        """Pair each override from before the hand-in with its owner: the entrant, or a member of the team."""
         people = self, *(replace(member, work=self.work) for member in self.members)
         return [(person, item) for person in people for item in person.overridden_before_hand_in]
 
