@@ -53,7 +53,7 @@ def send_and_report(database: "Database", only: str = "") -> None:
 
     database, began, which = database.everything, now(), [Delivery.kind == only] if only else []
     with database.writing() as session:
-        hurry(session, IS_WAITING, *which)
+        hurry(session, *which)
     Sender(database, lambda kind: courier_of(kind) if only in ("", kind) else None).send_once()
     with database.reading() as session:
         sent = deliveries_where(session, Delivery.sent_at >= began, *which)
