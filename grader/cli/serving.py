@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _WAITING_CONNECTIONS = 4096
 _LOOK_SECONDS = 1
+_M_ARENA_MAX = -8  # This is the number of that option in glibc's malloc.h.
 
 
 def serve(
@@ -84,7 +85,6 @@ def print_link(words: str, site: str, token: str) -> None:
 def start_server(
     opened: "Course", host: str, port: int, url: str | None = None, trusted_proxy: str | None = None
 ) -> tuple[threading.Thread, str]:
-    import gc
     import ipaddress
     import socket
 
@@ -104,14 +104,24 @@ def start_server(
     app = create_app(opened.database, opened)
     app.config["PUBLIC_URL"] = url
     scheme = "https" if url and url.lower().startswith("https:") else "http"
-    gc.freeze()  # Or each full collection holds up every reader, to go through all that was imported.
-    # At the default of 700, each new snapshot would cause one, which goes through every other assignment's too.
-    gc.set_threshold(50_000)
+    _tune_memory()
     # Bodies wait in the course's folder, since the system's temporary one may be held in memory.
     thread = Server(app, opened.folder, scheme, proxy).start(listener)
     # Browsers refuse to open the address that means all of them.
     shown = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     return thread, f"http://{f'[{shown}]' if is_ipv6 else shown}:{listener.getsockname()[1]}/"
+
+
+def _tune_memory() -> None:
+    import ctypes
+    import gc
+    import platform
+
+    gc.freeze()  # Or each full collection holds up every reader, to go through all that was imported.
+    # At the default of 700, each new snapshot would cause one, which goes through every other assignment's too.
+    gc.set_threshold(50_000)
+    if platform.libc_ver()[0] == "glibc":  # Or each thread keeps a heap as large as its largest request needed.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def graders_for(opened: "Course", jobs: int | None, no_worker: bool = False) -> AbstractContextManager[object]:
