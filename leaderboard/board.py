@@ -1,14 +1,17 @@
 """Serves the public and the final board, as a page, as JSON and as CSV."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
 from flask import Blueprint, Flask, Response, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_compress import Compress
+from markupsafe import Markup
 from werkzeug.exceptions import NotFound
 
+from grader.assignments.registry import words_of
+from grader.config import AssignmentConfig
 from grader.course.ranks.boards import Board
 from grader.course.ranks.ranking import DIGITS, OVERALL
 from grader.course.snapshot import Snapshot, snapshot
@@ -94,8 +97,11 @@ class _Shown(Generic[Written]):
     board: Board
     heading: Heading
     written: Written
+    config: AssignmentConfig
     teams: dict[int, int]
     has_public_board: bool
+    parts: dict[Hashable, Markup] = field(default_factory=dict)
+    """These parts of the page are the same for every reader."""
 
 
 def _shown(write: Callable[[Board, Heading], Written], final: bool) -> _Shown[Written]:
@@ -109,7 +115,7 @@ def _shown(write: Callable[[Board, Heading], Written], final: bool) -> _Shown[Wr
         board = current.results.final if final else current.public_board
         heading = Heading(current.config.title, _standing(current))
         written = last.written if last and last.board is board and last.heading == heading else write(board, heading)
-        return _Shown(board, heading, written, current.shown_teams, bool(current.public_board.periods))
+        return _Shown(board, heading, written, current.config, current.shown_teams, bool(current.public_board.periods))
 
     if made := addresses.database().cache.get((write, final, is_staff), make, may_lag=not is_staff):
         return made
@@ -159,11 +165,20 @@ def _page(final: bool) -> ResponseReturnValue:
     own_held = student_id in table.ranking.held_students
     tag = f"{table.tag}-{own.name.replace(' ', '-') if own else own_held}"
 
+    shared = {"board": table.board, "ranking": table.ranking, "side": table.side, "contest": contest}
+
+    def part(name: str) -> Markup:
+        """Its links differ with how the address names the assignment."""
+        key = name, contest, g.named, g.is_term
+        if key not in shown.parts:
+            about = {"config": shown.config, "standing": table.standing, "has_public_board": shown.has_public_board}
+            text = render_template(f"board/{name}.html", baselines=words_of(shown.config).baselines, **shared, **about)
+            shown.parts[key] = Markup(text)
+        return shown.parts[key]
+
     def render(template: str) -> Response:
-        shared = {"board": table.board, "ranking": table.ranking, "axis": table.axis, "standing": table.standing}
-        shared["has_public_board"] = shown.has_public_board
         personal = {"own": own, "own_held": own_held, "tag": tag}
-        page = render_template(template, contest=contest, rows=board_formats.ROWS, **shared, **personal)
+        page = render_template(template, part=part, axis=table.axis, rows=board_formats.ROWS, **shared, **personal)
         return Response(table.within(page), mimetype="text/html")
 
     if "live" not in request.args:

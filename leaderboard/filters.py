@@ -13,7 +13,6 @@ from grader.course.students.breakdown import Trace
 from grader.scoring.metrics import Metric
 from grader.wording import figures
 from leaderboard import addresses, chart
-from leaderboard.board_formats import SideColumns
 from leaderboard.messages import worded, worded_finding
 
 
@@ -21,7 +20,6 @@ def register(app: Flask) -> None:
     app.add_template_global(assignment)
     app.add_template_global(now)
     app.add_template_global(words)
-    app.add_template_global(SideColumns.of, "side_columns")
     app.add_template_filter(drawn)
     app.add_template_filter(figures.amount)
     app.add_template_filter(figures.level)

@@ -19,7 +19,7 @@ from tornado.http1connection import HTTP1Connection
 from tornado.httpserver import HTTPServer
 from tornado.iostream import StreamClosedError
 from tornado.wsgi import WSGIContainer
-from werkzeug.exceptions import RequestEntityTooLarge, TooManyRequests
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, TooManyRequests
 from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.test import run_wsgi_app
 
@@ -34,6 +34,7 @@ UPLOAD_SECONDS = 3600
 UPLOADS_AT_ONCE = 3
 """One person may send so many. Each takes room on the disk until it is answered."""
 _PAGE_THREADS = 16
+_BOARD_THREADS = 3
 _SIGN_IN_THREADS = 8
 _PIECE_BYTES = 2**18
 _SILENCE_MS = struct.Struct("52xI")  # Linux's tcp_info.tcpi_last_data_recv
@@ -43,12 +44,16 @@ class Server(httputil.HTTPServerConnectionDelegate):
     def __init__(self, app: Flask, spool: Path, scheme: str = "http", proxy: str | None = None) -> None:
         self.app, self.spool, self.proxy, self._scheme = app, str(spool), proxy, scheme
         self.sending: Counter[str] = Counter()
+        self._routes = app.url_map.bind("")
         self.pages = ThreadPoolExecutor(_PAGE_THREADS)
-        # One thread, so that uploads are stored in the order of their last bytes, and hold up no page.
-        self.uploads = ThreadPoolExecutor(1)
-        # These wait for the university's provider, which may hang.
-        self.sign_ins = ThreadPoolExecutor(_SIGN_IN_THREADS)
-        self.upload_path = app.url_map.bind("").build("student.upload")
+        self._lanes = {
+            # One thread, so that uploads are stored in the order of their last bytes, and hold up no page.
+            "student.upload": ThreadPoolExecutor(1),
+            # These wait for the university's provider, which may hang.
+            "oidc": ThreadPoolExecutor(_SIGN_IN_THREADS),
+            # The board only computes, so more threads would just take turns. Its crowd holds up no other page.
+            "board": ThreadPoolExecutor(_BOARD_THREADS),
+        }
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
 
@@ -63,6 +68,14 @@ class Server(httputil.HTTPServerConnectionDelegate):
 
     def stop(self) -> None:
         self._loop.call_soon_threadsafe(self._stopping.set)
+
+    def lane_for(self, environ: dict[str, Any]) -> ThreadPoolExecutor:
+        """Return the threads of the request's route, or else of its blueprint."""
+        try:
+            endpoint, _ = self._routes.match(environ["PATH_INFO"], environ["REQUEST_METHOD"])
+        except HTTPException:
+            return self.pages
+        return self._lanes.get(endpoint) or self._lanes.get(endpoint.partition(".")[0], self.pages)
 
     async def _serve(self, listener: socket.socket) -> None:
         http = HTTPServer(
@@ -160,10 +173,7 @@ class _Exchange(httputil.HTTPMessageDelegate):
 
     async def _answer(self) -> None:
         self._is_answered = True
-        is_upload = self._environ["PATH_INFO"].endswith(self._server.upload_path) and REFUSAL not in self._environ
-        lane = self._server.uploads if is_upload else self._server.pages
-        if self._environ["PATH_INFO"].lstrip("/").startswith("oidc/"):
-            lane = self._server.sign_ins
+        lane = self._server.pages if REFUSAL in self._environ else self._server.lane_for(self._environ)
         # A large download waits for a slow reader on disk.
         with SpooledTemporaryFile(MB, dir=self._server.spool) as reply:
             head = await asyncio.get_running_loop().run_in_executor(lane, self._call_app, reply)

@@ -11,7 +11,7 @@ from grader.assignments.registry import setup_of
 from grader.course.creating import create_assignment
 from grader.course.folder import AssignmentFolder
 from grader.course.people import links
-from grader.course.store import cache
+from grader.course.store import cache, listing
 from grader.course.store.schema import AssignmentState as Settings
 from grader.course.tasks.task_versions import task_of
 from grader.errors import Fault
@@ -157,10 +157,20 @@ def test_an_empty_course_shows_the_score_to_beat(client):
     assert page.count('<tr class="last-price baseline"') == 1
 
 
+def test_the_parts_that_readers_share_follow_the_address_and_the_ranking(course, client):
+    (assignment,) = listing.configs_of(course.database)
+    for root in ("/", f"/{assignment.name}/"):
+        for ranking in ("MLP", "LSTM"):
+            page = client.get(f"{root}?ranking={ranking}").text
+            current = re.findall('id="tab-[^"]+" href="([^"]+)" aria-current', page)
+            assert current == [f"{root}?ranking={ranking}"]
+
+
 def test_the_title_stays_text(course, client):
+    assert "<h1>Homework 4" in client.get("/").text
     edit_rules(course, "Homework 4", "<script>alert(1)</script>")
     course.sync()
-    assert "&lt;script&gt;alert(1)" in client.get("/").text
+    assert "<h1>&lt;script&gt;alert(1)" in client.get("/").text
 
 
 @pytest.mark.parametrize("path", ["/", "/course.db", "/static/../board.py", "/?ranking=GRU", "/board.json?board=x"])

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -23,7 +24,7 @@ from grader.course.people import links, sign_ins
 from grader.course.store.database import get_blob
 from grader.course.store.schema import Submission, now
 from grader.intake import archive
-from leaderboard import server
+from leaderboard import board, server
 from leaderboard.security import MB
 from tests.course.support import edit_rules, scripted_zip, upload, view
 from tests.crashes.victims import Browser, acknowledged_id, wait_until
@@ -151,6 +152,26 @@ def test_idle_connections_shut_nobody_out_and_are_ended(impatient, address):
             connection.request("GET", "/")
             assert connection.getresponse().status == 200
         assert {each.recv(1) for each in idle} == {b""}
+
+
+def test_a_crowd_that_waits_for_the_board_holds_up_no_other_page(address, monkeypatch):
+    begun, released, snapshot = threading.Event(), threading.Event(), board.snapshot
+
+    def slow_snapshot(database):
+        begun.set()
+        released.wait()
+        return snapshot(database)
+
+    monkeypatch.setattr(board, "snapshot", slow_snapshot)
+    with ExitStack() as stack:
+        stack.callback(released.set)
+        crowd = [stack.enter_context(connection_to(address)) for _ in range(2 * server._PAGE_THREADS)]
+        for reader in crowd:
+            reader.request("GET", "/")
+        assert begun.wait(20)
+        assert requests.get(f"{address}/sign-in", timeout=20).ok
+        released.set()
+        assert {reader.getresponse().status for reader in crowd} == {200}
 
 
 def test_a_crowds_uploads_are_all_stored_and_none_is_opened(course, address, monkeypatch):

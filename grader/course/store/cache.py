@@ -11,8 +11,8 @@ Value = TypeVar("Value")
 
 REST_SECONDS = 3.0
 """For so long, a crowd is content with a value that was just made."""
-OLDEST_SECONDS = 4.0
-"""Past this age, a crowd waits for the new value."""
+OLDEST_SECONDS = 5.0
+"""Past this age, a crowd waits for the new value. Making one beside the crowd may take up to two seconds."""
 
 
 @dataclass
