@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.assignments.registry import read_config, task_type
-from grader.assignments.task import HIDDEN_FILES, File, SplitFile, Task
+from grader.assignments.task import HIDDEN_FILES, SPLIT_FILES, File, SplitFile, Task
 from grader.config import AssignmentConfig
 from grader.course.changes import FILES, Change, changing
 from grader.course.course_folder import Course
@@ -117,7 +117,7 @@ class AssignmentFolder:
     def files_in_force(self) -> dict[str, bytes]:
         """Return each of `own_files`, as the database has it."""
         task = task_in_force(self.database)
-        contents = [task.config.to_toml().encode(), *map(task.content, ("training", *HIDDEN_FILES))]
+        contents = [task.config.to_toml().encode(), *map(task.content, SPLIT_FILES)]
         return dict(zip(self.own_files, contents, strict=True))
 
     def addressed(self, words: str) -> str:

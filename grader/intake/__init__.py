@@ -1,5 +1,1 @@
 """Turns a zip into a student's code. Everything happens in memory, and none of the code runs."""
-
-from grader.intake.identity import Identity
-
-__all__ = ["Identity"]

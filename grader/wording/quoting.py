@@ -13,6 +13,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
+def one_line(text: str) -> str:
+    """Make the text printable, with single spaces between its words and none around them."""
+    return " ".join(printable(text).split())
+
+
 def without_controls(text: str) -> str:
     """The text keeps its lines and tabs, and loses other control characters."""
     return re.sub(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", "", "\n".join(text.splitlines())).strip()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from grader.assignments.registry import parse_config, setup_of, task_type
-from grader.assignments.task import HIDDEN_FILES, File, SplitFile, Task
+from grader.assignments.task import SPLIT_FILES, File, Task
 from grader.course.creating import create_assignment
 from grader.course.planning import own_code_of, plan_assignment
 from grader.course.store.database import is_disk_full
@@ -22,7 +22,6 @@ from leaderboard.drafts.preview import Preview
 from leaderboard.drafts.store import Draft, DraftFolder, Step
 from leaderboard.messages import worded
 
-_ROLES: tuple[SplitFile, ...] = ("training", *HIDDEN_FILES)
 _FIRST_STAGES: dict[Step, str] = {
     "read": "Reading the table",
     "check": "Starting the check",
@@ -100,7 +99,7 @@ def _create(folder: DraftFolder, draft: Draft) -> None:
 
 def _keep(task: Task, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    for role in _ROLES:
+    for role in SPLIT_FILES:
         (folder / role).write_bytes(task.content(role))
     settings = {"config": task.config.model_dump(mode="json"), "simulated": task.simulated, "pattern": task.pattern}
     (folder / _SETTINGS).write_text(json.dumps(settings))
@@ -109,5 +108,5 @@ def _keep(task: Task, folder: Path) -> None:
 def _kept(folder: Path) -> Task:
     settings = json.loads((folder / _SETTINGS).read_text())
     config = parse_config(settings.pop("config"))
-    files = {role: File(f"the {role} data", (folder / role).read_bytes()) for role in _ROLES}
+    files = {role: File(f"the {role} data", (folder / role).read_bytes()) for role in SPLIT_FILES}
     return replace(task_type(config).read(config, files), **settings)

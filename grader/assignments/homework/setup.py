@@ -23,7 +23,7 @@ from grader.assignments.interfaces import Setup
 from grader.assignments.outline import Sketch
 from grader.assignments.questions import TIME_FORMAT, TIME_ZONE, Question
 from grader.assignments.shipped import SAMPLE_CLASS
-from grader.assignments.task import HIDDEN_FILES, Declared, SplitFile
+from grader.assignments.task import SPLIT_FILES, Declared
 from grader.errors import InputError, joined, option
 from grader.results import DryRun
 from grader.sandbox import gpus, remedies
@@ -56,8 +56,7 @@ class HomeworkSetup(Setup[HomeworkConfig, HomeworkTask]):
     )
 
     def sketches(self, task: HomeworkTask) -> list[Sketch]:
-        roles: tuple[SplitFile, ...] = ("training", *HIDDEN_FILES)
-        days = [(role, day) for role in roles for day in task.days(role)]
+        days = [(role, day) for role in SPLIT_FILES for day in task.days(role)]
         times = [day.start + timedelta(minutes=minute) for _, day in days for minute in range(MINUTES_A_DAY)]
         prices = [price for _, day in days for price in day.prices.tolist()]
         return [Sketch("Price", times, prices, [role for role, _ in days for _ in range(MINUTES_A_DAY)])]

@@ -14,11 +14,16 @@ from grader.course.imports.bare_files import BareHandIn, are_a_class, bare_hand_
 from grader.course.people.membership import teams_of
 from grader.course.store.database import Database, put_blob
 from grader.errors import InputError
-from grader.intake import Identity
 from grader.intake.archive import ARCHIVES, CODE, MB, size_refusal
 from grader.intake.bare import is_bare, wrapped
 from grader.intake.disk import read_within_limits
-from grader.intake.identity import id_in_name, is_registration, starts_with_any_assignment, starts_with_assignment
+from grader.intake.identity import (
+    Identity,
+    id_in_name,
+    is_registration,
+    starts_with_any_assignment,
+    starts_with_assignment,
+)
 from grader.intake.lms.attempts import Origin
 from grader.intake.lms.download import METADATA, is_download, is_work, sort_by_owner
 from grader.intake.lms.members import Member, unpacked_members, zipped_members

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AliasPath, BaseModel, BeforeValidator, Conf
 from grader.course.lti.tool_values import CANVAS_USER
 from grader.course.people.matching import Claims
 from grader.course.store.schema import IdentityKind, LtiContext, Role
+from grader.wording.quoting import one_line
 
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 _AGS = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
@@ -22,7 +23,7 @@ def _tidy(text: str) -> str:
     """An LMS sends a variable's own name, such as `$Person.sourcedId`, where it has no value."""
     if text.startswith(("$Canvas.", "$Person.", "$User.")):
         return ""
-    return " ".join("".join(char if char.isprintable() else " " for char in text[:_MAX_TEXT]).split())
+    return one_line(text[:_MAX_TEXT])
 
 
 Text = Annotated[str, BeforeValidator(lambda it: "" if it is None else it), AfterValidator(_tidy)]

@@ -8,6 +8,7 @@ from email.headerregistry import Address
 
 from grader.course.store.addresses import address
 from grader.errors import InputError
+from grader.wording.quoting import one_line
 
 HOST, PORT, SECURITY, USER, PASSWORD, CA_FILE = (
     f"GRADER_SMTP_{name}" for name in ("HOST", "PORT", "SECURITY", "USER", "PASSWORD", "CA_FILE")
@@ -71,7 +72,7 @@ def mailbox(text: str) -> str | None:
 
 def header_text(text: str) -> str:
     """Keep a name or a title to one line. The email package would decode `=?`, which can hide a line break."""
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split()).replace("=?", "= ?")
+    return one_line(text).replace("=?", "= ?")
 
 
 def _named(variable: str) -> Address:

@@ -16,7 +16,7 @@ from grader.course.results.entrants import ManualMark, RubricMark
 from grader.course.store.database import Database, key_of
 from grader.course.store.schema import ActiveSubmission, Mark, MarkItem, now
 from grader.errors import InputError
-from grader.wording.quoting import shown, without_controls
+from grader.wording.quoting import one_line, shown, without_controls
 
 MAX_REASON = 2000
 MAX_COMMENT = 10_000
@@ -87,7 +87,7 @@ def clear_mark(database: Database, student_id: int, item: str, by: str, seen: st
 def tidy_reason(reason: str, needed_for: str | None) -> str:
     if len(reason) > MAX_REASON:
         raise InputError(f"A reason or private note may have {MAX_REASON} characters at most.")
-    reason = " ".join("".join(char if char.isprintable() else " " for char in reason).split())
+    reason = one_line(reason)
     if needed_for and not reason:
         raise InputError(f"{needed_for} needs a reason, for the record.")
     return reason

@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from grader.course.outbox.deliveries import IS_WAITING
 from grader.course.store.database import Database
 from grader.course.store.schema import Delivery, DeliveryState, now
+from grader.wording.quoting import printable
 
 Courier = Callable[[Database, Delivery], None]
 """Sends one delivery, or raises a `NotSent`. It gets the view of the delivery's assignment, and no lock is held."""
@@ -155,7 +156,7 @@ def _settle(database: Database, sent: Delivery, failure: NotSent | None) -> None
         row.lease = row.leased_until = None
         if row.version != sent.version:
             return
-        row.last_error = "".join(it if it.isprintable() else " " for it in str(failure or "")[:_MOST_CHARACTERS])
+        row.last_error = printable(str(failure or "")[:_MOST_CHARACTERS])
         if failure is None:
             row.state, row.sent_at = DeliveryState.SENT, now()
         elif isinstance(failure, TryLater):

@@ -10,6 +10,7 @@ from grader.course.people.matching import Claims, match
 from grader.course.store.database import Database, insert_if_absent
 from grader.course.store.schema import Admission, Identity, OutsideAccount, StaffMember, Student, now
 from grader.errors import InputError
+from grader.wording.quoting import one_line
 
 MOST_KEPT = {Admission.IN_DOUBT: 200, Admission.UNKNOWN: 50}
 """The oldest make room, and come back when they try again. So strangers never push a real doubt off the list."""
@@ -210,4 +211,4 @@ def _identity(session: Session, account: OutsideAccount) -> Identity | None:
 
 
 def _tidy(text: str) -> str:
-    return " ".join("".join(char if char.isprintable() else " " for char in text[:_MAX_TEXT]).split())
+    return one_line(text[:_MAX_TEXT])

@@ -12,7 +12,7 @@ from grader.errors import InputError, Message
 from grader.intake.identity import is_registration
 from grader.tables.sheets import Sheet, read_sheet, title_key
 from grader.wording.plural import listed
-from grader.wording.quoting import shown
+from grader.wording.quoting import one_line, shown
 
 Records = list[tuple[int, list[str]]]
 
@@ -317,4 +317,4 @@ class RosterColumns:
 
 def _cell(cells: list[str], column: int | None, longest: int = _MAX_TEXT) -> str:
     text = "" if column is None else cells[column][:longest]
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    return one_line(text)

@@ -13,7 +13,7 @@ from grader.course.store.schema import Student
 from grader.errors import InputError, Message
 from grader.tables.sheets import Sheet, read_sheet, title_key
 from grader.wording.plural import listed
-from grader.wording.quoting import shown
+from grader.wording.quoting import one_line, shown
 
 # Of two titles, the earlier counts: a class list's "Group" may be a tutorial group.
 _TEAMS = (
@@ -36,7 +36,7 @@ class TeamList:
 def tidy_team_name(text: str) -> str:
     """Return the name as it is stored, or nothing for what means no team."""
     text = unicodedata.normalize("NFC", text)
-    name = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    name = one_line(text)
     if len(name) > _LONGEST_NAME:
         raise InputError(f"A team's name may have {_LONGEST_NAME} characters at most.")
     return "" if title_key(name) in _NO_TEAM or not name.strip("-–—?") else re.sub(r"^(\d+)\.0$", r"\1", name)

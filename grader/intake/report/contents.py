@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from grader.intake.report.aid import English, Pages, ReportAid
+from grader.wording.quoting import printable
 
 
 class Page(NamedTuple):
@@ -61,9 +62,8 @@ def survey(file: str, pages: Sequence[Page], find_items: ItemFinder | None = Non
     layouts: list[PageLayout] = []
     for page in pages:
         layouts.append(PageLayout(page, bool(layouts) and layouts[-1].listing_goes_on))
-    file = "".join(char if char.isprintable() else " " for char in file)
     english = _english(" ".join(line for page in layouts for line in page.prose))
-    return ReportAid(file, len(pages), find_items(layouts) if find_items else {}, english)
+    return ReportAid(printable(file), len(pages), find_items(layouts) if find_items else {}, english)
 
 
 def _english(prose: str) -> English:
