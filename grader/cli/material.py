@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.opening import open_assignment, opened
+from grader.cli.opening import folder_for_output, open_assignment, opened
 from grader.cli.options import HERE, CourseFolder
 from grader.cli.terminal import SIMULATED, tell, warn
 from grader.errors import InputError
@@ -26,7 +26,7 @@ def kit(
 
     with opened(course) as database:
         made = starter_kit(database, student)
-    out = out or course / made.zip_name
+    out = out or folder_for_output(course) / made.zip_name
     write_kit(made.files, out)
     tell(f"Wrote the starter kit to {out}: {', '.join(made.files)}.")
     if made.is_simulated:

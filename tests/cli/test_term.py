@@ -67,6 +67,12 @@ def test_an_older_course_exports_its_totals_or_one_assignment():
         assert "This is the assignment hw4" in run(*command, "--course", "old")
 
 
+def test_the_kit_of_an_assignment_in_the_courses_own_folder_goes_there():
+    run("init", "old", *SMALL)
+    run("kit", "--course", "old/hw4")
+    assert list(Path("old").rglob("*_kit.zip")) == [Path("old/hw4_kit.zip")]
+
+
 def test_a_suggested_command_names_the_course(monkeypatch):
     run("init", "my course", *SMALL)
     assert "`grader teams FILE --course 'my course'` imports them" in run("teams", "--course", "my course")
