@@ -63,6 +63,11 @@ def enter() -> ResponseReturnValue | None:
     return None
 
 
+def site() -> str:
+    """Return the address by which an LMS or a sign-in provider knows this site."""
+    return str(current_app.config.get("PUBLIC_URL") or request.url_root).rstrip("/")
+
+
 def course() -> Database:
     opened: Database = current_app.extensions["database"]
     return opened

@@ -32,11 +32,6 @@ _CONNECTING_SECONDS = 1800
 pages = Blueprint("lti", __name__, url_prefix="/lti")
 
 
-def site() -> str:
-    """Return the address that the LMS knows this site by."""
-    return str(current_app.config.get("PUBLIC_URL") or request.url_root).rstrip("/")
-
-
 @pages.app_template_global()
 def lms_course() -> LtiContext | None:
     return registering.connection(addresses.course())
@@ -190,7 +185,7 @@ def _name(accepted: "Launch") -> str:
 
 
 def _launch_url() -> str:
-    return f"{site()}/lti/launch"
+    return f"{addresses.site()}/lti/launch"
 
 
 def _carrier() -> URLSafeTimedSerializer:

@@ -98,7 +98,7 @@ def _not_signed_in(heading: str, words: str, status: int, cause: str = "") -> Re
 
 
 def _callback() -> str:
-    return str(current_app.config.get("PUBLIC_URL") or request.url_root).rstrip("/") + CALLBACK
+    return addresses.site() + CALLBACK
 
 
 def _provider() -> "Provider":

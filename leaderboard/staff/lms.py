@@ -11,7 +11,6 @@ from grader.course.people.previewing import Preview
 from grader.course.store.schema import LtiLink
 from grader.errors import InputError
 from leaderboard import addresses
-from leaderboard.lti import site
 from leaderboard.staff.course_blueprint import course_pages
 from leaderboard.staff.forms import Done, actor, form_of, require_as_seen, require_confirmation, typed
 from leaderboard.staff.previews import preview_or_confirm
@@ -19,7 +18,7 @@ from leaderboard.staff.previews import preview_or_confirm
 
 @course_pages.get("/lms")
 def lms() -> str:
-    course = addresses.course()
+    course, site = addresses.course(), addresses.site()
     platforms, context = registering.registered(course), registering.connection(course)
     return render_template(
         "course/lms.html",
@@ -27,10 +26,10 @@ def lms() -> str:
         context=context,
         code=registering.connection_code(course) if platforms and not context else None,
         links={it: _link(it.id) for it in addresses.assignments()},
-        site=site(),
-        tool=tool_values.addresses(site()),
-        canvas=json.dumps(tool_values.canvas_key(site(), addresses.course_title()), indent=2, ensure_ascii=False),
-        moodle=tool_values.moodle_fields(site()),
+        site=site,
+        tool=tool_values.addresses(site),
+        canvas=json.dumps(tool_values.canvas_key(site, addresses.course_title()), indent=2, ensure_ascii=False),
+        moodle=tool_values.moodle_fields(site),
         labels=registering.LABELS,
         described=registering.described,
         **g.shown,
