@@ -14,7 +14,6 @@ import pytest
 import requests
 from sqlalchemy import func, select, text
 
-from grader.course.jobs import queue
 from grader.course.people import links
 from grader.course.store.database import get_blob
 from grader.course.store.schema import Job, StoredBacktest, StoredTraining, Submission
@@ -98,6 +97,11 @@ def ratios_of(backtest):
     return {score.model: score.error / score.naive_error for score in backtest.scores}
 
 
+def job_states(course):
+    with course.database.reading() as session:
+        return set(session.scalars(select(Job.state)))
+
+
 @pytest.mark.slow
 def test_a_hundred_kills_lose_nothing_and_double_nothing(course, tmp_path):
     edit_rules(course, "uploads_a_day = 5", "uploads_a_day = 100")
@@ -108,8 +112,9 @@ def test_a_hundred_kills_lose_nothing_and_double_nothing(course, tmp_path):
     print(len(ordeal.acknowledged), "uploads acknowledged", ordeal.signals, sorted(ordeal.landings.items()))
 
     # The server mends everything by itself. `grade` comes after it, since it would also restart jobs in error.
+    # So many kills can hit one job often enough to put it in error, and the server takes it up again after its rest.
     with running("serve", course.folder, ordeal.log):
-        wait_until(lambda: not queue.unfinished(course.database))
+        wait_until(lambda: job_states(course) == {"done"})
     with course.database.reading() as session:
         assert set(session.execute(select(Job.state, Job.lease, Job.faults))) == {("done", None, 0)}
     with running("grade", course.folder, ordeal.log) as grader:

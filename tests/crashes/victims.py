@@ -94,8 +94,7 @@ def _live(arguments, log, fuse, gate):
     queue.LEASE = timedelta(seconds=2)
     embedded.IDLE_SECONDS = loop._POLL_SECONDS = 0.1
     readiness.STALLED_SECONDS = 0.5
-    if gate:
-        queue.FIRST_REST = queue.LONGEST_REST = timedelta(seconds=1)
+    queue.FIRST_REST = queue.LONGEST_REST = timedelta(seconds=1)
     if fuse:
         fuse.lay()
     sys.argv = ["grader", *map(str, arguments)]
