@@ -6,7 +6,8 @@ from tests.runner.test_compat import cases_of, close_to, run_cases, value_of
 
 pytestmark = pytest.mark.slow
 
-OURS, MANY, LSTM, LOOP = "our function", "many steps", "our LSTM", "a recurrent loop"
+OURS, MANY, LOOP = "our function", "many steps", "a recurrent loop"
+LSTM, FUSED = "the written-out LSTM", "the fused LSTM"
 # What each case must have used. The first kind gives the same numbers, and the second may sum in another order.
 SAME_BITS = {
     "dropout_validation_weights_schedule_and_early_stopping": {OURS, MANY},
@@ -16,6 +17,7 @@ SAME_BITS = {
     "each_kind_of_batch_hook_after_a_fit_without": {OURS, MANY},
     "a_generator_that_runs_dry": {OURS},
     "a_sequence": {OURS},
+    "the_order_of_shuffled_rows": {OURS},
     "a_long_window": {OURS, MANY, LOOP},
     "a_large_state": {OURS, MANY, LOOP},
     "a_subclassed_lstm": {OURS, MANY, LOOP},
@@ -24,10 +26,14 @@ SAME_BITS = {
     "a_brief_training": set(),
 }
 SAME_SUMS = {
-    "a_dataset": {OURS, LSTM},
-    "a_subclassed_model_with_two_inputs": {OURS, MANY, LSTM},
-    "stacked_lstms_saved_from_a_callback": {OURS, MANY, LSTM},
-    "a_stateful_lstm_with_sigmoid_gates": {OURS, MANY, LSTM},
+    "a_dataset": {OURS, FUSED},
+    "two_inputs_and_hard_gates": {OURS, MANY, LSTM},
+    "two_inputs_and_sigmoid_gates": {OURS, MANY, FUSED},
+    "stacked_lstms_with_hard_gates": {OURS, MANY, LSTM},
+    "stacked_lstms_with_sigmoid_gates": {OURS, MANY, LSTM, FUSED},
+    "a_stateful_lstm_with_hard_gates": {OURS, MANY, LSTM},
+    "a_stateful_lstm_with_sigmoid_gates": {OURS, MANY, FUSED},
+    "a_long_window_and_a_large_state_with_sigmoid_gates": {OURS, MANY, FUSED},
     "masks": {OURS, MANY},
     "an_lstm_with_dropout": {OURS, MANY},
     "a_layer_that_takes_a_gradient": {OURS, MANY},

@@ -7,17 +7,19 @@ from typing import Any
 
 from ..compat.patching import when_imported
 
-# The package relies on how these versions call their train function and their recurrent loop.
+# The package relies on how these versions feed arrays, and call their train function and their recurrent loop.
 _TESTED = {"keras": "3.16.", "tf_keras": "2.22."}
 
 
 def _adapt(keras: Any) -> None:
     is_tested = getattr(keras, "__version__", "").startswith(_TESTED[keras.__name__])
     if is_tested and keras.backend.backend() == "tensorflow":
-        from . import fitting, recurrent
+        from . import feeding, fitting, recurrent
 
         fitting.install(keras)
         recurrent.install(keras)
+        if keras.__name__ == "keras":
+            feeding.install()
 
 
 def install() -> None:

@@ -14,7 +14,7 @@ FEWEST_STEPS = 500
 FEWEST_STEPS_TO_UNROLL = 3000
 """Keras's own unrolling takes several seconds to build."""
 LARGEST_STATE = 8192
-"""This is the batch size times a recurrent layer's units. Beyond it arithmetic takes the time, and a loop is faster."""
+"""This is the batch size times a recurrent layer's units. Beyond it a loop is faster than a written-out one."""
 
 _DEFAULT_BATCH = 32
 _BATCH_HOOKS = ("on_batch_begin", "on_batch_end", "on_train_batch_begin", "on_train_batch_end")
@@ -51,7 +51,7 @@ def _rewrite_for(keras: Any, model: Any, steps: int, batch_size: int) -> Rewrite
     if any(type(layer) not in (keras.layers.LSTM, keras.layers.GRU, keras.layers.SimpleRNN) for layer in recurrent):
         return Rewrite.NOTHING
     if any(batch_size * layer.units > LARGEST_STATE for layer in recurrent):
-        return Rewrite.NOTHING
+        return Rewrite.FUSED_LSTMS
     # tf-keras draws other dropout masks when it unrolls.
     if keras.__name__ == "tf_keras" and any(layer.dropout or layer.recurrent_dropout for layer in recurrent):
         return Rewrite.PLAIN_LSTMS

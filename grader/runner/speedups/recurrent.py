@@ -1,4 +1,4 @@
-"""This module writes out the loop of a short recurrent layer, in the training graph alone.
+"""This module replaces the loop of a recurrent layer, in the training graph alone.
 
 It stands in for the backend's `rnn` function, so the layers, and what is saved of them, stay as they were built.
 """
@@ -12,19 +12,23 @@ from typing import Any, Dict, Iterator, Optional
 import tensorflow as tf
 
 from ..compat.patching import Function, around
+from .fused_lstm import can_fuse, run_fused
 from .lstm import Cell, run_lstm
 
 LONGEST_WINDOW = 128
-"""The graph grows with the window, and so do the time and the memory that it takes to build."""
+"""A written-out graph grows with the window, and so do the time and the memory that it takes to build."""
 
 _ELEMENTWISE = ("tanh", "sigmoid", "hard_sigmoid", "relu", "linear", "elu", "selu", "softsign", "softplus")
 
 
 class Rewrite(enum.Enum):
+    """Each includes the ones before it."""
+
     NOTHING = enum.auto()
+    FUSED_LSTMS = enum.auto()
     PLAIN_LSTMS = enum.auto()
     ALL = enum.auto()
-    """Plain LSTMs, and Keras's own unrolling for the other recurrent layers."""
+    """The other recurrent layers get Keras's own unrolling."""
 
 
 _in_force = Rewrite.NOTHING
@@ -53,15 +57,18 @@ def _plain_cell(keras: Any, step: Function) -> Optional[Cell]:
         return None
     if cell.dropout or cell.recurrent_dropout:
         return None
-    return Cell(cell.kernel, cell.recurrent_kernel, cell.bias, cell.activation, cell.recurrent_activation)
+    activations = cell.activation, cell.recurrent_activation
+    if activations == (keras.activations.tanh, keras.activations.sigmoid):
+        activations = tf.tanh, tf.sigmoid
+    return Cell(cell.kernel, cell.recurrent_kernel, cell.bias, *activations)
 
 
-def _is_short(inputs: Any, options: Dict[str, Any]) -> bool:
+def _has_a_fixed_window(inputs: Any, options: Dict[str, Any]) -> bool:
     if not isinstance(inputs, tf.Tensor) or inputs.shape.rank != 3 or inputs.dtype != tf.float32:
         return False
     if options.get("time_major") or tf.is_tensor(options.get("input_length")):  # The second is a ragged input.
         return False
-    return 0 < (inputs.shape[1] or 0) <= LONGEST_WINDOW
+    return bool(inputs.shape[1])
 
 
 def _needs_second_derivatives(*tensors: Any) -> bool:
@@ -79,9 +86,15 @@ def install(keras: Any) -> None:
         if _in_force is Rewrite.NOTHING or len(args) != 3:
             return original(*args, **options)
         step, inputs, states = args
-        if not getattr(step, "__module__", "").startswith(layers) or not _is_short(inputs, options):
+        if not getattr(step, "__module__", "").startswith(layers) or not _has_a_fixed_window(inputs, options):
             return original(*args, **options)
         cell = _plain_cell(keras, step) if options.get("mask") is None else None
+        may_write_out = _in_force is not Rewrite.FUSED_LSTMS and inputs.shape[1] <= LONGEST_WINDOW
         if cell and not _needs_second_derivatives(inputs, cell.kernel):
-            return run_lstm(cell, inputs, states, options.get("go_backwards", False))
-        return original(*args, **dict(options, unroll=options.get("unroll") or _in_force is Rewrite.ALL))
+            go_backwards = options.get("go_backwards", False)
+            if can_fuse(cell):
+                return run_fused(cell, inputs, states, go_backwards)
+            if may_write_out:
+                return run_lstm(cell, inputs, states, go_backwards)
+        unroll = options.get("unroll") or (may_write_out and _in_force is Rewrite.ALL)
+        return original(*args, **dict(options, unroll=unroll))

@@ -9,13 +9,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras import callbacks, layers
-from runner.speedups import fitting, recurrent, steps
+from runner.speedups import feeding, fitting, recurrent, steps
 
 DRAWS = np.random.RandomState(0)
 X = DRAWS.normal(size=(44, 3, 2)).astype("float32")
 Y = X[:, -1, :1] - X[:, 0, 1:]
 USED = set()
+HARD, SIGMOID = {"recurrent_activation": "hard_sigmoid"}, {"recurrent_activation": "sigmoid"}
 LIMITS = fitting.FEWEST_STEPS, fitting.FEWEST_STEPS_TO_UNROLL
+FEEDING = {"as written": lambda dataset: dataset, "sped up": feeding._untuned}
 steps._MOST_AT_ONCE = 4  # An epoch of six batches then takes more than one call.
 
 
@@ -38,7 +40,8 @@ def has_a_loop(step):
 
 note_use(steps.Steps, "__init__", "our function")
 note_use(steps, "_in_a_loop", "many steps")
-note_use(recurrent, "run_lstm", "our LSTM")
+note_use(recurrent, "run_lstm", "the written-out LSTM")
+note_use(recurrent, "run_fused", "the fused LSTM")
 note_use(steps, "_call", "a recurrent loop", lambda step, _: has_a_loop(step))
 
 
@@ -47,6 +50,7 @@ def both_ways(train, limits=(0, 0)):
         seen = {}
         for way, fewest in (("as written", (math.inf, math.inf)), ("sped up", limits)):
             fitting.FEWEST_STEPS, fitting.FEWEST_STEPS_TO_UNROLL = fewest
+            feeding._untuned = FEEDING[way]
             keras.backend.clear_session()
             keras.utils.set_random_seed(1)
             USED.clear()
@@ -174,9 +178,17 @@ def case_a_generator_that_runs_dry():
 
 
 @both_ways
+def case_the_order_of_shuffled_rows():
+    model, rows = mlp(optimizer=keras.optimizers.SGD(0.0)), []
+    # Each label is far from every other, so a batch's running loss tells which rows it held.
+    losses = callbacks.LambdaCallback(on_batch_end=lambda _, logs: rows.append(logs["loss"]))
+    return fit(model, y=np.arange(44, dtype="float32")[:, None], epochs=6, callbacks=[losses]), rows
+
+
+@both_ways
 def case_a_dataset():
     batches = tf.data.Dataset.from_tensor_slices((X[:40], Y[:40])).batch(8)
-    return (fit(model_of(layers.LSTM(2)), batches, None, batch_size=None, shuffle=False),)
+    return (fit(model_of(layers.LSTM(2, **SIGMOID)), batches, None, batch_size=None, shuffle=False),)
 
 
 @both_ways
@@ -191,12 +203,11 @@ def case_a_sequence():
     return (fit(mlp(), Windows(), None, batch_size=None, shuffle=False),)
 
 
-@both_ways
-def case_a_subclassed_model_with_two_inputs():
+def a_subclassed_model_with_two_inputs(gates):
     class Both(keras.Model):
         def __init__(self):
             super().__init__()
-            self.lstm, self.last = layers.LSTM(2, return_state=True), layers.Dense(1)
+            self.lstm, self.last = layers.LSTM(2, return_state=True, **gates), layers.Dense(1)
 
         def call(self, inputs):
             _, output, memory = self.lstm(inputs[0])
@@ -209,10 +220,20 @@ def case_a_subclassed_model_with_two_inputs():
 
 
 @both_ways
-def case_stacked_lstms_saved_from_a_callback():
+def case_two_inputs_and_hard_gates():
+    return a_subclassed_model_with_two_inputs(HARD)
+
+
+@both_ways
+def case_two_inputs_and_sigmoid_gates():
+    return a_subclassed_model_with_two_inputs(SIGMOID)
+
+
+def stacked_lstms_saved_from_a_callback(gates):
     model = model_of(
-        layers.Bidirectional(layers.LSTM(2, return_sequences=True, kernel_regularizer="l2")),
+        layers.Bidirectional(layers.LSTM(2, return_sequences=True, kernel_regularizer="l2", **gates)),
         layers.Dropout(0.2),
+        layers.LSTM(3, return_sequences=True, use_bias=False, **gates),
         layers.LSTM(3, activation="relu", use_bias=False),
     )
     set_rate(model, 0.3)
@@ -221,11 +242,30 @@ def case_stacked_lstms_saved_from_a_callback():
 
 
 @both_ways
-def case_a_stateful_lstm_with_sigmoid_gates():
-    model = model_of(layers.LSTM(2, stateful=True, recurrent_activation="sigmoid"), batch_size=4)
+def case_stacked_lstms_with_hard_gates():
+    return stacked_lstms_saved_from_a_callback(HARD)
+
+
+@both_ways
+def case_stacked_lstms_with_sigmoid_gates():
+    return stacked_lstms_saved_from_a_callback(SIGMOID)
+
+
+def a_stateful_lstm(gates):
+    model = model_of(layers.LSTM(2, stateful=True, **gates), batch_size=4)
     set_rate(model, 0.3)
     fit(model, batch_size=4, shuffle=False)
     return model, [state.numpy() for state in model.layers[0].states]
+
+
+@both_ways
+def case_a_stateful_lstm_with_hard_gates():
+    return a_stateful_lstm(HARD)
+
+
+@both_ways
+def case_a_stateful_lstm_with_sigmoid_gates():
+    return a_stateful_lstm(SIGMOID)
 
 
 @both_ways
@@ -245,7 +285,7 @@ def case_an_lstm_with_dropout():
 
 @both_ways
 def case_a_long_window():
-    model = keras.Sequential([keras.Input((recurrent.LONGEST_WINDOW + 1, 1)), layers.LSTM(1)])
+    model = keras.Sequential([keras.Input((recurrent.LONGEST_WINDOW + 1, 1)), layers.LSTM(1, **HARD)])
     model.compile("sgd", "mse")
     return (fit(model, np.resize(X, (40, recurrent.LONGEST_WINDOW + 1, 1)), Y[:40]),)
 
@@ -254,7 +294,16 @@ def case_a_long_window():
 def case_a_large_state():
     rows = fitting.LARGEST_STATE
     x, y = np.resize(X, (2 * rows, *X.shape[1:])), np.resize(Y, (2 * rows, 1))
-    return (fit(model_of(layers.LSTM(2)), x, y, batch_size=rows),)
+    return (fit(model_of(layers.LSTM(2, **HARD)), x, y, batch_size=rows),)
+
+
+@both_ways
+def case_a_long_window_and_a_large_state_with_sigmoid_gates():
+    rows, window = fitting.LARGEST_STATE // 2, recurrent.LONGEST_WINDOW + 1
+    model = keras.Sequential([keras.Input((window, 1)), layers.LSTM(3, **SIGMOID), layers.Dense(1)])
+    model.compile("sgd", "mse")
+    x, y = np.resize(X, (2 * rows, window, 1)), np.resize(Y, (2 * rows, 1))
+    return (fit(model, x, y, batch_size=rows),)
 
 
 @both_ways

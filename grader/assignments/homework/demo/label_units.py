@@ -49,11 +49,12 @@ def _in_the_training_file(
 ) -> dict[ModelName, float]:
     """The rehearsal's short files gave a refitted scaler another unit than the training file did."""
     preprocessing, days = Preprocessing(bundle, training, sandboxes), training.days
+    whole_files = Method(capture=bool(bundle.manifest.method and bundle.manifest.method.capture))
     # The days that follow are its mirror, so they leave its range as it is. Code that drops a file's end needs more.
     for after in (0, len(days) // 2):
         files = DayFiles(days, days[-1].start + timedelta(weeks=1), Extent(len(days), after), training)
         past = files.past(days[-1].prices[::-1][:_MINUTE])
-        rows = preprocessing.locate(files, past, Method()).rows
+        rows = preprocessing.locate(files, past, whole_files).rows
         if rows.keys() >= set(models):
             break
     return {model: _unit(rows[model], files.decoys(past)) for model in models if model in rows}
