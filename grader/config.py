@@ -170,6 +170,9 @@ class Schedule(Section):
     def to_local(self, stored: datetime) -> datetime:
         return stored.replace(tzinfo=UTC).astimezone(self.zone)
 
+    def local_text(self, stored: datetime) -> str:
+        return f"{self.to_local(stored):%Y-%m-%d %H:%M}"
+
     def days_after(self, stored: datetime, days: int) -> datetime:
         """By the course's wall clock, on which a day may have 23 or 25 hours."""
         return self.to_utc(self.to_local(stored) + timedelta(days=days)) if days else stored

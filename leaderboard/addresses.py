@@ -35,6 +35,7 @@ def register(app: Flask) -> None:
     app.url_defaults(_keep_the_assignment)
     app.add_template_global(assignments)
     app.add_template_global(course_title)
+    app.add_template_global(site, "site_address")
     app.add_template_global(app.view_functions.__contains__, "has_page")
 
 

@@ -101,7 +101,7 @@ def print_dossier(now: Snapshot, entrant: Entrant, dossier: Dossier, submissions
     tell("")
     tell("Submissions", "bold")
     for item in (item for item in reversed(submissions) if not item.dry_run):
-        when = f"{now.config.schedule.to_local(item.received_at):%Y-%m-%d %H:%M}"
+        when = now.config.schedule.local_text(item.received_at)
         late = f", {count(item.days_late, 'day')} late" if item.days_late else ""
         if item.days_late is None:
             late = ", late"

@@ -26,7 +26,7 @@ def release(student: StudentName, course: CourseFolder = HERE, model: Model = No
     """Put a student's held scores into the ranking. If none is held, release the excluded ones."""
     from grader.course.changes import COMMAND_LINE
     from grader.course.staff import decisions
-    from grader.course.tasks.task_versions import config_in_force
+    from grader.course.store.state import config_in_force
 
     with opened(course) as database:
         model_name = None if model is None else decisions.parse_model(model, config_in_force(database))
@@ -51,7 +51,7 @@ def exclude(
     """Give a student's models 0 points and no rank, until released. Any score can be excluded, held or not."""
     from grader.course.changes import COMMAND_LINE
     from grader.course.staff import decisions
-    from grader.course.tasks.task_versions import config_in_force
+    from grader.course.store.state import config_in_force
 
     with opened(course) as database:
         config = config_in_force(database)
@@ -116,7 +116,7 @@ def extend(
     """Give one student a later deadline."""
     from grader.course.changes import COMMAND_LINE
     from grader.course.people import extensions
-    from grader.course.tasks.task_versions import config_in_force
+    from grader.course.store.state import config_in_force
 
     if [until is not None, end, clear].count(True) != 1:
         raise InputError("Give the new deadline, or --end, or --clear.")
@@ -130,7 +130,7 @@ def extend(
         if moment is None:
             tell(f"{found.label} has no extension.")
             return
-        tell(f"{found.label} has until {schedule.to_local(moment):%Y-%m-%d %H:%M} ({schedule.time_zone}).")
+        tell(f"{found.label} has until {schedule.local_text(moment)} ({schedule.time_zone}).")
         for remark in extensions.remarks_on(database, found.id):
             warn(remark)
 

@@ -91,7 +91,7 @@ def work_off_queue(opened: "AssignmentFolder", jobs: int | None) -> int:
     from grader.course.jobs.backends import await_backend, backend_for, in_sandboxes
     from grader.course.jobs.capacity import jobs_at_once
     from grader.course.jobs.loop import work_off
-    from grader.course.tasks.task_versions import config_in_force
+    from grader.course.store.state import config_in_force
 
     config = config_in_force(opened.database)
     queue.restart_errors(opened.database)

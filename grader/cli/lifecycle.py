@@ -35,8 +35,8 @@ def close(course: CourseFolder = HERE, jobs: Jobs = None, no_wait: NoWait = Fals
             _grade_and_warn(opened, jobs)
         now = snapshot(opened.database)
     for extension in now.running_extensions():
-        until = now.config.schedule.to_local(extension.until)
-        tell(f"{extension.label} may hand in until {until:%Y-%m-%d %H:%M}, and `grader publish` waits for that.")
+        until = now.config.schedule.local_text(extension.until)
+        tell(f"{extension.label} may hand in until {until}, and `grader publish` waits for that.")
     if now.unsettled:
         tell(f"Still without a private result: {count(len(now.unsettled), 'submission')}.", "yellow")
         raise typer.Exit(0 if no_wait else 1)

@@ -69,7 +69,7 @@ def _change(
 ) -> None:
     from grader.course.changes import COMMAND_LINE
     from grader.course.marking import marks
-    from grader.course.tasks.task_versions import config_in_force
+    from grader.course.store.state import config_in_force
 
     if (points is not None) == clear:
         raise InputError("Give the points, or --clear.")

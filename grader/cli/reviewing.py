@@ -41,8 +41,8 @@ def status(course: CourseFolder = HERE) -> None:
         if entrants:
             tell(f"{title} ({len(entrants)}): {', '.join(entrant.label for entrant in entrants)}")
     for extension in now.running_extensions():
-        until = now.config.schedule.to_local(extension.until)
-        tell(f"{extension.label} has an extension until {until:%Y-%m-%d %H:%M}. Publishing waits for that.")
+        until = now.config.schedule.local_text(extension.until)
+        tell(f"{extension.label} has an extension until {until}. Publishing waits for that.")
     for question in (question for entrant in now.students for question in entrant.questions):
         tell(question, "yellow")
     for code in sorted(now.config.NEVER_FOUND & now.config.points.deductions.keys()):
@@ -72,9 +72,9 @@ def _list_assignments(course: Path) -> None:
         state, schedule = states[assignment], config.schedule
         facts = [str(state.phase)]
         if schedule.opens_utc and not schedule.has_opened(now()):
-            facts = [f"hidden until {schedule.to_local(schedule.opens_utc):%Y-%m-%d %H:%M}"]
+            facts = [f"hidden until {schedule.local_text(schedule.opens_utc)}"]
         if schedule.deadline_utc:
-            facts.append(f"due {schedule.to_local(schedule.deadline_utc):%Y-%m-%d %H:%M}")
+            facts.append(f"due {schedule.local_text(schedule.deadline_utc)}")
         facts += [f"{state.handed_in} of {state.students} handed in", f"{state.queued} in the queue"]
         tell(f"{assignment.name} ({config.title}): {', '.join(facts)}")
         for trouble in state.troubles:
@@ -89,7 +89,7 @@ def history(
 ) -> None:
     """Show who changed what, the newest last."""
     from grader.course.staff import record
-    from grader.course.tasks.task_versions import config_in_force
+    from grader.course.store.state import config_in_force
 
     with opened(course) as database:
         events = record.events(database, student_named(database, student).id if student else None, last or None)
@@ -97,7 +97,7 @@ def history(
     for event in reversed(events):
         about = f" ({event.student.label})" if event.student else ""
         detail = f": {' '.join(event.detail.split())}" if event.detail else ""
-        tell(f"{schedule.to_local(event.at):%Y-%m-%d %H:%M}  {event.actor}  {event.action}{about}{detail}")
+        tell(f"{schedule.local_text(event.at)}  {event.actor}  {event.action}{about}{detail}")
     if not events:
         tell("Nothing is on record.")
 

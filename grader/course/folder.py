@@ -17,11 +17,11 @@ from grader.course.settings.edits import is_in_force, put_in_force, require_fixe
 from grader.course.settings.reference import submit_reference
 from grader.course.store.database import digest_of, put_blob
 from grader.course.store.schema import now
-from grader.course.store.state import note_trouble, state_of
+from grader.course.store.state import config_in_force, note_trouble, state_of
 from grader.course.tasks import own_code
 from grader.course.tasks.pins import with_pins, write_pins
 from grader.course.tasks.simulated import simulated_files
-from grader.course.tasks.task_versions import config_in_force, task_in_force
+from grader.course.tasks.task_versions import task_in_force
 from grader.course.upgrade.config_file import upgrade_config_file
 from grader.errors import InputError
 from grader.intake.disk import stats_of

@@ -77,9 +77,9 @@ def require_whole(current: Snapshot) -> None:
     if current.phase is Phase.OPEN:
         raise InputError("The assignment is still open. Close it first.")
     if extensions := current.running_extensions():
-        last = current.config.schedule.to_local(max(extension.until for extension in extensions))
+        last = current.config.schedule.local_text(max(extension.until for extension in extensions))
         raise InputError(
-            f"{listed(extension.label for extension in extensions)} may still hand in, until {last:%Y-%m-%d %H:%M}. "
+            f"{listed(extension.label for extension in extensions)} may still hand in, until {last}. "
             "Publish after that, or end the extension now with `grader extend STUDENT --end`."
         )
     if current.unsettled:

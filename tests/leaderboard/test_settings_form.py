@@ -17,7 +17,7 @@ from grader.course.settings.rewriting import rewritten
 from grader.course.snapshot import snapshot
 from grader.course.staff.record import events
 from grader.course.store.schema import now
-from grader.course.tasks.task_versions import config_in_force
+from grader.course.store.state import config_in_force
 from grader.sandbox.runtimes import packages
 from leaderboard import create_app
 from tests.course import shops

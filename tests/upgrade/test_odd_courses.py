@@ -13,7 +13,7 @@ from grader.course.counting.events import history_of
 from grader.course.folder import AssignmentFolder
 from grader.course.snapshot import grades, snapshot
 from grader.course.staff.record import events
-from grader.course.tasks.task_versions import config_in_force
+from grader.course.store.state import config_in_force
 from tests.upgrade.support import checked_out, run_in
 from tests.upgrade.test_released import holds, made_by, table
 

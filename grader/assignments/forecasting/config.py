@@ -186,7 +186,7 @@ class ForecastingConfig(AssignmentConfig):
             raise ValueError('training.runtime must be "current" in a forecasting assignment')
         deadline, end = self.schedule.deadline_utc, self.uploads_end
         if deadline and end and deadline > end:
-            start = f"{self.schedule.to_local(end):%Y-%m-%d %H:%M}"
+            start = self.schedule.local_text(end)
             raise ValueError(f"schedule.deadline must not be after {start}, when the first live step begins")
         return self
 

@@ -38,7 +38,7 @@ def summary_of(task: ForecastingTask, scores: BaselineScores) -> Iterator[str]:
         yield "There is no public split, so there is no live board: an upload is only checked."
     if end := task.config.uploads_end:
         schedule = task.config.schedule
-        yield f"Live: uploads end by {schedule.to_local(end):%Y-%m-%d %H:%M}, {schedule.time_zone} time."
+        yield f"Live: uploads end by {schedule.local_text(end)}, {schedule.time_zone} time."
     if series.split == "live":
         yield Message.of("bring-values")
     for split, found in scores.items():

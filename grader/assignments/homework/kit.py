@@ -20,6 +20,7 @@ from grader.intake.archive import unpack, zip_folder
 from grader.intake.identity import id_in_name
 from grader.intake.report import has_report
 from grader.results import FULL_AT
+from grader.wording.plural import count
 
 
 def kit_files(
@@ -40,6 +41,7 @@ def kit_files(
         simulated=simulated,
         has_pattern=simulated and has_pattern(training),
         full_at=FULL_AT,
+        count=count,
         read_prices=_reading_expression(training),
     )
     script = fill("skeleton.py")

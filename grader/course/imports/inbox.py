@@ -20,7 +20,7 @@ from grader.course.people.removing import removed_students
 from grader.course.settings.retraining import retry_if_limits_rose
 from grader.course.store.database import Database, digest_of
 from grader.course.store.schema import Submission, now
-from grader.course.tasks.task_versions import config_in_force
+from grader.course.store.state import config_in_force
 from grader.errors import InputError, Message
 from grader.wording.plural import count, listed
 
@@ -71,7 +71,7 @@ def _recording_what_comes_too_late(change: Change, receipt: Receipt) -> Iterator
         return
     before = {history.expected for history in histories(change.session).values()}
     yield
-    ended, labels = f"{change.config.schedule.to_local(end):%Y-%m-%d %H:%M}", []
+    ended, labels = change.config.schedule.local_text(end), []
     for student_id, history in histories(change.session).items():
         for submission_id in history.candidates:
             if submission_id in receipt.new or (submission_id == history.expected and submission_id not in before):

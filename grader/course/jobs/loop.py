@@ -16,7 +16,7 @@ from grader.course.jobs.backends import Ready, StillOpening, installation_of
 from grader.course.jobs.capacity import Slots
 from grader.course.jobs.grading import Grading
 from grader.course.store.database import Database
-from grader.course.tasks.task_versions import config_in_force
+from grader.course.store.state import config_in_force
 from grader.errors import Fault
 from grader.sandbox.interface import Backend
 

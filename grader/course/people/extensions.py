@@ -51,13 +51,13 @@ def extend(database: Database, student_id: int, until: datetime | None, actor: s
             raise InputError(f"An extension cannot end in the year {until.year}.")
         if (last := contest_end(change.session, change.config)) and until > last:
             raise InputError(
-                f"An extension cannot end after {schedule.to_local(last):%Y-%m-%d %H:%M}. "
+                f"An extension cannot end after {schedule.local_text(last)}. "
                 "From then on, the values of this live contest can be known."
             )
         if schedule.deadline_utc and until <= schedule.deadline_utc:
-            deadline = schedule.to_local(schedule.deadline_utc)
-            raise InputError(f"An extension must end after the deadline, which is {deadline:%Y-%m-%d %H:%M}.")
-        detail = f"until {schedule.to_local(until):%Y-%m-%d %H:%M} {schedule.time_zone}"
+            deadline = schedule.local_text(schedule.deadline_utc)
+            raise InputError(f"An extension must end after the deadline, which is {deadline}.")
+        detail = f"until {schedule.local_text(until)} {schedule.time_zone}"
         if cost := _move(change, student, until, accepted):
             detail += f". {cost}"
         change.record("gave an extension", student_id, detail)

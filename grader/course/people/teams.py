@@ -141,7 +141,7 @@ def _what_stays(change: Change, student: Student, old: Student, new: Student) ->
     had, has = extension_of(session, old.id), extension_of(session, new.id)
     if had and (has is None or has < had):
         yield (
-            f"The extension of {old.label}, until {change.config.schedule.to_local(had):%Y-%m-%d %H:%M}, does not "
+            f"The extension of {old.label}, until {change.config.schedule.local_text(had)}, does not "
             f"pass to {new.label}. Give {new.label} one if it should."
         )
     if items := session.scalars(select(Mark.item).filter_by(student_id=student.id)).all():

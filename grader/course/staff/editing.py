@@ -16,9 +16,8 @@ from grader.course.settings.edits import edits_of
 from grader.course.settings.effects import Effects, effects_of
 from grader.course.settings.fields import RefusedValues, Setting, settings_of, with_typed
 from grader.course.settings.rewriting import rewritten
-from grader.course.store.state import note_trouble, trouble
+from grader.course.store.state import config_in_force, note_trouble, trouble
 from grader.course.tasks.pins import with_pins
-from grader.course.tasks.task_versions import config_in_force
 from grader.errors import InputError
 from grader.files.atomic import atomic_write
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from grader.config import AssignmentConfig
 from grader.course.store.database import Database
 from grader.course.store.schema import AssignmentState, CourseState
-from grader.course.store.state import Listed, state_of
+from grader.course.store.state import Listed, config_in_force
 
 Value = TypeVar("Value")
 
@@ -29,13 +29,8 @@ def of_each(database: Database, make: Callable[[Database], Value]) -> dict[Liste
 
 
 def configs_of(database: Database) -> dict[Listed, AssignmentConfig]:
-    return of_each(database, _config)
+    return of_each(database, config_in_force)
 
 
 def title_of(database: Database) -> str:
     return str(database.glance(_TITLE)[0].title or "The course")
-
-
-def _config(database: Database) -> AssignmentConfig:
-    with database.reading() as session:
-        return state_of(session).config

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from grader.config import AssignmentConfig
 from grader.course.store.database import Database
 from grader.course.store.schema import AssignmentState
 from grader.course.store.scope import scope_of
@@ -37,6 +38,11 @@ def assignments_of(database: Database) -> list[Listed]:
 def state_of(session: Session, lock: bool = False) -> AssignmentState:
     """With `lock`, other changes wait until this transaction ends."""
     return session.get_one(AssignmentState, scope_of(session), with_for_update=lock or None)
+
+
+def config_in_force(database: Database) -> AssignmentConfig:
+    with database.reading() as session:
+        return state_of(session).config
 
 
 def trouble(database: Database, which: Trouble) -> str | None:

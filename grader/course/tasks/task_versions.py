@@ -80,11 +80,6 @@ def is_run_by_this_grader(state: AssignmentState) -> bool:
     return state.grader == this_grader(state.config.training.runtime)
 
 
-def config_in_force(database: Database) -> AssignmentConfig:
-    with database.reading() as session:
-        return state_of(session).config
-
-
 def config_of(task_version: TaskVersion, in_force: AssignmentConfig) -> AssignmentConfig:
     """Return the version's settings. One that is newer than it has its default, and one of no score is as in force."""
     values = in_force.model_dump()
