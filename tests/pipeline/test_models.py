@@ -35,6 +35,26 @@ LAMBDAS = [(MODEL, "out = layers.Lambda(lambda v: v * HALF)(layers.Lambda(lambda
 CUSTOM_LAYERS = [
     (MODEL, "out = layers.Dense(1, activation=quarter, kernel_initializer=ones)(Times(4.)(out)); " + MODEL)
 ]
+# Every gate is open and the cell adds 1 a timestep, so the output counts the timesteps since the last reset.
+COUNTERS = """\
+def counter():
+    return layers.LSTM(
+        1, stateful=True, activation=None, recurrent_activation=None, unit_forget_bias=False,
+        kernel_initializer='zeros', recurrent_initializer='zeros', bias_initializer='ones',
+    )
+
+
+class HoldsACounter(layers.Layer):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.counter = counter()
+
+    def build(self, shape):
+        self.counter.build(shape)
+
+    def call(self, x):
+        return self.counter(x)
+"""
 # The homework's own LSTM layout: batch_idx on the first row of each batch only, then each timestep's features.
 HOMEWORK_LAYOUT = """\
 def write_lstm(table, name, header):
@@ -135,16 +155,13 @@ def test_the_score_is_right(grade, options, codes):
     assert graded.codes == codes, graded.findings
 
 
+@pytest.mark.parametrize("layer", ["counter", "HoldsACounter"])
 @pytest.mark.parametrize("keras", [2, 3])
-def test_a_stateful_model_starts_the_day_reset_and_keeps_its_state_through_it(grade, prices, keras):
-    # Every gate is open and the cell adds 1 a timestep, so the output counts the timesteps since the last reset.
-    counter = (
-        "layers.Dense(1, kernel_initializer='ones')(layers.LSTM(1, stateful=True, activation=None, "
-        "recurrent_activation=None, unit_forget_bias=False, kernel_initializer='zeros', "
-        "recurrent_initializer='zeros', bias_initializer='ones')(window))"
-    )
+def test_a_stateful_model_starts_the_day_reset_and_keeps_its_state_through_it(grade, prices, keras, layer):
+    counter = f"layers.Dense(1, kernel_initializer='ones')({layer}()(window))"
     graded = grade(
         keras=keras,
+        top=COUNTERS,
         encode=WHOLE_BATCHES,
         edits=[FIXED_BATCH, ("layers.Dense(1, kernel_initializer='zeros')(layers.LSTM(2)(window))", counter)],
     )

@@ -21,6 +21,8 @@ SAME_BITS = {
     "a_long_window": {OURS, MANY, LOOP},
     "a_large_state": {OURS, MANY, LOOP},
     "a_subclassed_lstm": {OURS, MANY, LOOP},
+    "a_subclassed_model": {OURS, MANY, LOOP},
+    "a_layer_that_takes_a_gradient": {OURS, MANY},
     "too_brief_to_unroll": {OURS, MANY, LOOP},
     "own_ways_of_stepping": set(),
     "a_brief_training": set(),
@@ -36,7 +38,7 @@ SAME_SUMS = {
     "a_long_window_and_a_large_state_with_sigmoid_gates": {OURS, MANY, FUSED},
     "masks": {OURS, MANY},
     "an_lstm_with_dropout": {OURS, MANY},
-    "a_layer_that_takes_a_gradient": {OURS, MANY},
+    "one_learned_first_state_for_the_whole_batch": {OURS, MANY, FUSED},
 }
 
 

@@ -1,12 +1,12 @@
 """For speed, tables on their way to a CSV file are kept in memory, since formatting them takes most of a call."""
 
-import functools
 import os
 from typing import Any, Callable, Dict, List, Optional, Sequence
 
 import numpy as np
 import pandas as pd
 
+from ..compat.patching import Function, around
 from .tables import Array, OutputTable
 
 # Options that change no number, or whose effect is reproduced here. With any other, the file is really written.
@@ -89,10 +89,8 @@ class Capture:
         self._wrap(np, "savetxt", lambda path, array: (path, _from_numpy, array))
 
     def _wrap(self, owner: Any, name: str, arrange: Callable[..., Any]) -> None:
-        write = getattr(owner, name)
-
-        @functools.wraps(write)
-        def write_or_keep(*args: Any, **options: Any) -> Any:
+        @around(owner, name)
+        def write_or_keep(write: Function, *args: Any, **options: Any) -> Any:
             if self.wanted and len(args) == 2:
                 path, convert, content = arrange(*args)
                 if isinstance(path, (str, os.PathLike)) and os.path.abspath(path) in self.wanted:
@@ -101,5 +99,3 @@ class Capture:
                         self.tables[os.path.abspath(path)] = table
                         return None
             return write(*args, **options)
-
-        setattr(owner, name, write_or_keep)

@@ -1,6 +1,5 @@
 """This module watches what the student's train mode hands to Keras."""
 
-import functools
 import hashlib
 import sys
 import weakref
@@ -8,6 +7,7 @@ from typing import Any, Callable, Dict, FrozenSet, List, MutableMapping, Optiona
 
 import numpy as np
 
+from ..compat.patching import Function, around
 from .tables import Array
 
 _SAMPLE_ROWS = 32
@@ -93,14 +93,10 @@ class FitWatch:
         return self._by_weights.get(_fingerprint(model))
 
     def _wrap(self, name: str, notice: Callable[..., None]) -> None:
-        method = getattr(self._keras.Model, name)
-
-        @functools.wraps(method)
-        def watched(*args: Any, **kwargs: Any) -> Any:
+        @around(self._keras.Model, name)
+        def watched(method: Function, *args: Any, **kwargs: Any) -> Any:
             notice(*args, **kwargs)
             return method(*args, **kwargs)
-
-        setattr(self._keras.Model, name, watched)
 
     def _on_fit(self, model: Any, x: Any = None, y: Any = None, batch_size: Any = None, *_: Any, **__: Any) -> None:
         if model not in self._fits:

@@ -14,7 +14,7 @@ from .. import workdir
 from ..seeds import seed_everything
 from .demo import DemoScript
 from .tables import Array
-from .tensors import MOST_OUTPUTS, all_layers, as_inputs, as_rows
+from .tensors import MOST_OUTPUTS, as_inputs, as_rows, stateful_layers
 
 _H5_FILE, _NATIVE_FILE = "/tmp/loaded.h5", "/tmp/loaded.keras"
 _BASE_OPTIONS = ("name", "trainable", "dtype")
@@ -89,9 +89,8 @@ class Predictor(DemoScript):
         return as_rows(self._call(as_inputs(filled, self._shapes)), len(filled))[: len(rows)]
 
     def reset(self) -> None:
-        for layer in all_layers(self._model):
-            if getattr(layer, "stateful", False):
-                layer.reset_states()
+        for layer in stateful_layers(self._model):
+            layer.reset_states()
 
     def predict(self, values: List[float], new_day: bool) -> Dict[str, Any]:
         try:

@@ -10,9 +10,10 @@ from typing import Any, Dict, List, NamedTuple, Optional
 
 import numpy as np
 
+from ..compat.patching import Function, around
 from ..workdir import read_regular
 from .fits import Fit, FitWatch
-from .tensors import MOST_OUTPUTS, all_layers, as_inputs, as_rows
+from .tensors import MOST_OUTPUTS, as_inputs, as_rows, stateful_layers
 
 # A checkpoint for each epoch must not fill the memory with copies.
 _FILES_REMEMBERED = 16
@@ -54,15 +55,11 @@ class SaveWatch:
         return next((save for save in saves if save.digest == digest), edited)
 
     def _wrap(self, owner: Any, name: str) -> None:
-        save = getattr(owner, name)
-
-        @functools.wraps(save)
-        def watched(model: Any, filepath: Any, *args: Any, **kwargs: Any) -> Any:
+        @around(owner, name)
+        def watched(save: Function, model: Any, filepath: Any, *args: Any, **kwargs: Any) -> Any:
             result = save(model, filepath, *args, **kwargs)
             self._note(model, str(filepath))
             return result
-
-        setattr(owner, name, watched)
 
     def _note(self, model: Any, path: str) -> None:
         fit, path = self._fits.fit_of(model), os.path.abspath(path)
@@ -102,7 +99,7 @@ def _native(model: Any) -> bytes:
 
 def _witness(model: Any, fit: Fit) -> Optional[Dict[str, List[float]]]:
     """Return one input and the model's output for it, to tell later whether the file loads as the same model."""
-    if fit.inputs is None or any(getattr(layer, "stateful", False) for layer in all_layers(model)):
+    if fit.inputs is None or stateful_layers(model):
         return None
     values = fit.inputs[-1]
     inputs = as_inputs(np.tile(values, (fit.batch_size or 1, 1)).astype("float32"), fit.shapes)

@@ -80,7 +80,7 @@ def starts_with_header(path: str) -> Optional[bool]:
     """Return none where the first line is whole numbers that may be pandas's names for unnamed columns, or a row."""
     table = TextTable(path, has_header=True)
     names = table.names
-    if names == ["0"] or (len(names) == 2 and names == ["0", "0"]):
+    if names in (["0"], ["0", "0"]):
         return None
     if np.isnan([_number(name) for name in names]).all() and set(names) - {"", "nan"}:
         return True

@@ -20,6 +20,14 @@ def as_rows(outputs: Any, count: int) -> Array:
     return np.concatenate([np.asarray(array, dtype=float).reshape(count, -1) for array in arrays], axis=1)
 
 
-def all_layers(model: Any) -> Iterator[Any]:
-    for layer in model.layers:
-        yield from all_layers(layer) if hasattr(layer, "layers") else [layer]
+def stateful_layers(model: Any) -> List[Any]:
+    """tf-keras also calls a layer stateful that only holds such a one, and has nothing to reset."""
+    return [it for it in _all_layers(model) if getattr(it, "stateful", False) and hasattr(it, "reset_states")]
+
+
+def _all_layers(model: Any) -> Iterator[Any]:
+    if hasattr(model, "_flatten_layers"):
+        yield from model._flatten_layers(include_self=False)
+    else:  # Keras 2.2.0 tracks the layers of a model, and none inside a student's own layer.
+        for layer in model.layers:
+            yield from _all_layers(layer) if hasattr(layer, "layers") else [layer]

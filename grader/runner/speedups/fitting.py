@@ -45,8 +45,16 @@ def _sees_batches(keras: Any, callback: Any) -> bool:
     return not all(_inherits(callback, base, hook) for hook in _BATCH_HOOKS)
 
 
+def _recurrent_layers(keras: Any, holder: Any) -> List[Any]:
+    return [layer for layer in holder._flatten_layers() if isinstance(layer, keras.layers.RNN)]
+
+
 def _rewrite_for(keras: Any, model: Any, steps: int, batch_size: int) -> Rewrite:
-    recurrent = [layer for layer in model._flatten_layers() if isinstance(layer, keras.layers.RNN)]
+    recurrent = _recurrent_layers(keras, model)
+    # A student's own `call` may take a gradient through a layer, or compile it with XLA.
+    own = [it for it in model._flatten_layers() if not type(it).__module__.startswith(keras.__name__ + ".")]
+    if any(_recurrent_layers(keras, layer) for layer in own):
+        return Rewrite.NOTHING
     # A student's own cell may count its calls or draw random numbers.
     if any(type(layer) not in (keras.layers.LSTM, keras.layers.GRU, keras.layers.SimpleRNN) for layer in recurrent):
         return Rewrite.NOTHING

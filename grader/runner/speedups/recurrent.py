@@ -71,12 +71,6 @@ def _has_a_fixed_window(inputs: Any, options: Dict[str, Any]) -> bool:
     return bool(inputs.shape[1])
 
 
-def _needs_second_derivatives(*tensors: Any) -> bool:
-    gradients = importlib.import_module("tensorflow.python.ops.gradients_util")
-    kinds = gradients.PossibleTapeGradientTypes([tf.convert_to_tensor(tensor) for tensor in tensors])
-    return bool(kinds == gradients.POSSIBLE_GRADIENT_TYPES_HIGHER_ORDER)
-
-
 def install(keras: Any) -> None:
     module = "tf_keras.src.backend" if keras.__name__ == "tf_keras" else "keras.src.backend.tensorflow.rnn"
     layers = keras.__name__ + ".src.layers.rnn."
@@ -90,11 +84,10 @@ def install(keras: Any) -> None:
             return original(*args, **options)
         cell = _plain_cell(keras, step) if options.get("mask") is None else None
         may_write_out = _in_force is not Rewrite.FUSED_LSTMS and inputs.shape[1] <= LONGEST_WINDOW
-        if cell and not _needs_second_derivatives(inputs, cell.kernel):
-            go_backwards = options.get("go_backwards", False)
-            if can_fuse(cell):
-                return run_fused(cell, inputs, states, go_backwards)
-            if may_write_out:
-                return run_lstm(cell, inputs, states, go_backwards)
+        if cell and (can_fuse(cell) or may_write_out):
+            # A learned first state may have one row for the whole batch.
+            states = [tf.broadcast_to(state, (tf.shape(inputs)[0], state.shape[1])) for state in states]
+            run = run_fused if can_fuse(cell) else run_lstm
+            return run(cell, inputs, states, options.get("go_backwards", False))
         unroll = options.get("unroll") or (may_write_out and _in_force is Rewrite.ALL)
         return original(*args, **dict(options, unroll=unroll))

@@ -41,6 +41,10 @@ def case_get_and_set_value():
     return [frame.get_value(1, "price"), [name for name, _ in frame.iteritems()]]
 
 
+def case_only_keywords():
+    return [pd.concat(objs=[prices(), prices()], axis=1).shape, prices().drop(labels="time", axis=1).shape]
+
+
 def case_positional_axis():
     return [prices().drop("time", 1).values, pd.concat([prices(), prices()], 1).shape, prices().dropna(0).shape]
 

@@ -203,30 +203,24 @@ def case_a_sequence():
     return (fit(mlp(), Windows(), None, batch_size=None, shuffle=False),)
 
 
-def a_subclassed_model_with_two_inputs(gates):
-    class Both(keras.Model):
-        def __init__(self):
-            super().__init__()
-            self.lstm, self.last = layers.LSTM(2, return_state=True, **gates), layers.Dense(1)
-
-        def call(self, inputs):
-            _, output, memory = self.lstm(inputs[0])
-            output, _, memory = self.lstm(inputs[1], initial_state=[output, memory])
-            return self.last(output + memory)
-
-    model = Both()
+def a_model_with_two_inputs(gates):
+    first, second = keras.Input(X.shape[1:]), keras.Input(X.shape[1:])
+    lstm = layers.LSTM(2, return_state=True, **gates)
+    _, output, memory = lstm(first)
+    output, _, memory = lstm(second, initial_state=[output, memory])
+    model = keras.Model([first, second], layers.Dense(1)(layers.Add()([output, memory])))
     model.compile("sgd", "mse")
     return (fit(model, [X[:40], X[4:]], Y[:40]),)
 
 
 @both_ways
 def case_two_inputs_and_hard_gates():
-    return a_subclassed_model_with_two_inputs(HARD)
+    return a_model_with_two_inputs(HARD)
 
 
 @both_ways
 def case_two_inputs_and_sigmoid_gates():
-    return a_subclassed_model_with_two_inputs(SIGMOID)
+    return a_model_with_two_inputs(SIGMOID)
 
 
 def stacked_lstms_saved_from_a_callback(gates):
@@ -319,7 +313,7 @@ def case_a_layer_that_takes_a_gradient():
     class Slope(layers.Layer):
         def __init__(self):
             super().__init__()
-            self.lstm = layers.LSTM(2, unroll=True)
+            self.lstm = layers.LSTM(2, unroll=True, **SIGMOID)
 
         def build(self, shape):
             self.lstm.build(shape)
@@ -331,6 +325,37 @@ def case_a_layer_that_takes_a_gradient():
             return tape.gradient(output, inputs)[:, 0]
 
     return (fit(model_of(Slope()), X[:40], Y[:40]),)
+
+
+@both_ways
+def case_a_subclassed_model():
+    class Own(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.lstm, self.last = layers.LSTM(2, **SIGMOID), layers.Dense(1)
+
+        def call(self, inputs):
+            return self.last(self.lstm(inputs))
+
+    model = Own()
+    model.compile("sgd", "mse")
+    return (fit(model, X[:40], Y[:40]),)
+
+
+@both_ways
+def case_one_learned_first_state_for_the_whole_batch():
+    class Learned(layers.Layer):
+        def build(self, shape):
+            self.state = self.add_weight(name="state", shape=(1, 2), initializer="ones")
+
+        def call(self, inputs):
+            return tf.identity(self.state)
+
+    window = keras.Input(X.shape[1:])
+    output = layers.LSTM(2, unroll=True, **SIGMOID)(window, initial_state=[Learned()(window), Learned()(window)])
+    model = keras.Model(window, layers.Dense(1)(output))
+    model.compile("sgd", "mse")
+    return (fit(model, X[:40], Y[:40]),)
 
 
 @both_ways

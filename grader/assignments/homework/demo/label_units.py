@@ -9,7 +9,7 @@ from grader.assignments.homework.config import HomeworkConfig
 from grader.assignments.homework.demo.bundle import DemoBundle, Method
 from grader.assignments.homework.demo.checks.rehearsed_rows import RowCheck
 from grader.assignments.homework.demo.decoy import DayFiles, Extent
-from grader.assignments.homework.demo.preprocessing import Preprocessing
+from grader.assignments.homework.demo.preprocessing import Preprocessing, row_finder
 from grader.assignments.homework.demo.replies import MinuteRow
 from grader.assignments.homework.prices.days import TrainingFile
 from grader.assignments.running.sandboxes import Sandboxes
@@ -54,7 +54,7 @@ def _in_the_training_file(
     for after in (0, len(days) // 2):
         files = DayFiles(days, days[-1].start + timedelta(weeks=1), Extent(len(days), after), training)
         past = files.past(days[-1].prices[::-1][:_MINUTE])
-        rows = preprocessing.locate(files, past, whole_files).rows
+        rows = row_finder(preprocessing, whole_files)(files, past).rows
         if rows.keys() >= set(models):
             break
     return {model: _unit(rows[model], files.decoys(past)) for model in models if model in rows}

@@ -90,8 +90,8 @@ def _read_csv(original: Function, *args: Any, squeeze: bool = False, **kwargs: A
 
 def _accept_positional(owner: Any, name: str, kept: int, keywords: Tuple[str, ...]) -> None:
     @around(owner, name)
-    def call(original: Function, first: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(first, *args[:kept], **dict(zip(keywords, args[kept:]), **kwargs))
+    def call(original: Function, *args: Any, **kwargs: Any) -> Any:
+        return original(*args[:kept], **dict(zip(keywords, args[kept:]), **kwargs))
 
 
 def _skip_text_columns(original: Function, frame: Any, *args: Any, **kwargs: Any) -> Any:
@@ -110,8 +110,8 @@ def install() -> None:
     add_missing(pd.Series, from_csv=staticmethod(_series_from_csv), nonzero=lambda series: series.values.nonzero())
     add_missing(pd, np=np, datetime=datetime.datetime)
     for name, (kept, keywords) in _ONCE_POSITIONAL.items():
-        _accept_positional(pd.DataFrame, name, kept, keywords)
-    _accept_positional(pd, "concat", 0, ("axis", "join"))
+        _accept_positional(pd.DataFrame, name, 1 + kept, keywords)  # The frame itself comes first.
+    _accept_positional(pd, "concat", 1, ("axis", "join"))
     for name in ("mean", "median", "std", "var", "corr", "cov"):
         around(pd.DataFrame, name)(_skip_text_columns)
     around(pd, "read_csv")(_read_csv)
